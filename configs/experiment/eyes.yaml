@@ -1,0 +1,21 @@
+# @package _global_
+part: eyes
+steps: 40000
+data:
+  faces:  # Only cuhk's labels are precise enough.
+    aflw: {share: 0}
+    caltech: {share: 0}
+network:
+  size: 24
+  span: 0.8
+  convolutions: [[16, 4, 2], [32, 3, 2], [32, 3, 1], [64, 3, 2]]
+  hidden: 64
+module:
+  _target_: facepyramid.training.patches.EyeTraining
+examples:
+  _target_: facepyramid.data.patches.EyePatches
+  batch_size: 256
+  size: ${network.size}
+  span: ${network.span}
+  occluded: 0.05
+  blur: 1.5

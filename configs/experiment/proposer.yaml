@@ -1,0 +1,18 @@
+# @package _global_
+defaults:
+  - /pyramid@network.pyramid: detector
+
+part: proposer
+steps: 60000
+network:
+  steps: 3
+  output_layers: [1, 2]
+module:
+  _target_: facepyramid.training.proposer.ProposerTraining
+examples:
+  _target_: facepyramid.data.scenes.Scenes
+  batch_size: 16
+  size: 96
+  faceless: 0.25
+  occluded: 0.12
+  blur: 0.7

@@ -1,0 +1,14 @@
+# @package _global_
+# The paper's recipe: Rprop over a growing working set.
+defaults:
+  - proposer
+  - override /optimizer: rprop
+
+steps: 2000
+steps_per_epoch: 200
+module:
+  working_set:
+    _target_: facepyramid.training.working_set.WorkingSet
+    first: 16
+    last: 160
+    renewal: 0.1

@@ -1,0 +1,28 @@
+defaults:
+  - _self_
+  - data: public
+  - optimizer: muon
+  - experiment: ???
+
+name: ${hydra:runtime.choices.experiment}  # the run's folder under runs/
+seed: 1
+steps: ???
+steps_per_epoch: 1000  # between validations and checkpoints
+val_batches: 40
+val_batch_size: ${examples.batch_size}
+threads: null  # CPU threads; null leaves the choice to torch
+workers: 0  # processes that make examples
+
+trainer:  # arguments of lightning.Trainer
+  accelerator: auto
+  devices: 1
+  precision: bf16-mixed  # 32-true is faster on a CPU without bfloat16 instructions
+  log_every_n_steps: 50
+  enable_progress_bar: true
+
+hydra:
+  run:
+    dir: runs/${name}
+  sweep:
+    dir: runs/${name}-sweep
+    subdir: ${hydra.job.num}

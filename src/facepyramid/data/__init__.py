@@ -1,0 +1,1 @@
+"""Label readers, augmentation, training examples and synthetic motion."""

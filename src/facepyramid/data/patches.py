@@ -1,0 +1,104 @@
+"""Examples for the learned likelihood and the eye refiner: patches with a known misalignment."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from facepyramid.data.corpus import Corpus
+from facepyramid.data.examples import Batch, Examples, as_xy
+from facepyramid.data.labels import ANCHORS, LANDMARKS
+from facepyramid.data.photometry import degrade
+from facepyramid.data.views import Views, complex_normal, faceless_views, log_uniform, occlude
+from facepyramid.pose import MEAN_FACE, fit_poses
+
+
+class PatchExamples(Examples):
+    """Patches of `size` pixels that are `span` eye distances wide. A share `occluded` is partly
+    covered, and `blur` is the widest blur in pixels."""
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        batch_size: int,
+        seed: int,
+        size: int,
+        span: float,
+        occluded: float,
+        blur: float,
+    ) -> None:
+        super().__init__(corpus, batch_size, seed)
+        self.size, self.span, self.occluded, self.blur = size, span, occluded, blur
+
+    def render(self, rng: np.random.Generator, views: Views) -> Tensor:
+        """(N, size, size) uint8."""
+        patches = np.empty((len(views), self.size, self.size), np.uint8)
+        views.cut(self.corpus, self.span / self.size, patches)
+        covered = [patches[i] for i in np.flatnonzero(rng.random(len(views)) < self.occluded)]
+        middle = np.full(len(covered), (self.size - 1) * (0.5 + 0.5j))
+        occlude(rng, self.corpus, covered, middle, np.full(len(covered), self.size / 3))
+        return degrade(rng, patches, self.blur)
+
+
+class FacePatches(PatchExamples):
+    """Misaligned faces, then wrong parts of faces, then faceless patches.
+
+    A batch holds `patches`; for the faces at its start, `misalignment` (F, 4), `landmarks`
+    (F, 5, 2; less the mean face; NaN where unlabelled) and `precision` (F,); and for the faceless
+    patches at its end, `faceless_pictures` (K,) and `faceless_frames` (K, 3) to find them again.
+    """
+
+    def draw(self, rng: np.random.Generator) -> Batch:
+        faces = self.corpus.draw_faces(rng, self.batch_size * 5 // 8)
+        views = self._near(rng, faces)
+        parts = self._wrong_parts(rng, self.batch_size // 16)
+        faceless = faceless_views(rng, self.corpus, self.batch_size - len(views) - len(parts))
+        labels = views.locate_labels(self.corpus.points[faces])
+        centre, axis = fit_poses(labels[:, ANCHORS])
+        frames = np.stack([faceless.centre, faceless.right, faceless.down], 1)
+        return {
+            "patches": self.render(rng, views + parts + faceless),
+            "misalignment": torch.cat([as_xy(np.log(axis)), as_xy(centre)], 1),
+            "landmarks": as_xy(labels[:, LANDMARKS] - MEAN_FACE),
+            "precision": torch.from_numpy(self.corpus.precisions[faces]).float(),
+            "faceless_pictures": torch.from_numpy(faceless.picture),
+            "faceless_frames": torch.from_numpy(frames),
+        }
+
+    def _near(self, rng: np.random.Generator, faces: np.ndarray) -> Views:
+        """From nearly aligned, as in tracking, to as far off as a poor proposal."""
+        spread = log_uniform(rng, 0.03, 0.35, len(faces))
+        shift = spread * complex_normal(rng, len(faces))
+        return self._moved(rng, faces, shift, 0.75 * spread * complex_normal(rng, len(faces)))
+
+    def _wrong_parts(self, rng: np.random.Generator, count: int) -> Views:
+        """An eye or a mouth that fills the patch, or the face's neighbourhood: ear, hair, neck."""
+        zoomed = rng.random(count) < 0.5
+        distance = np.where(zoomed, rng.uniform(0, 1.6, count), rng.uniform(1.4, 2.2, count))
+        scale = np.where(zoomed, rng.uniform(0.2, 0.42, count), rng.uniform(0.4, 1.0, count))
+        shift = distance * np.exp(2j * np.pi * rng.random(count))
+        turn = np.log(scale) + 1j * rng.normal(0, 0.4, count)
+        return self._moved(rng, self.corpus.draw_faces(rng, count), shift, turn)
+
+    def _moved(
+        self, rng: np.random.Generator, faces: np.ndarray, shift: np.ndarray, turn: np.ndarray
+    ) -> Views:
+        centre, axis = self.corpus.centres[faces], self.corpus.axes[faces]
+        picture = self.corpus.picture_of[faces]
+        return Views.distorted(rng, picture, centre + axis * shift, axis * np.exp(turn))
+
+
+class EyePatches(PatchExamples):
+    """Right eyes and mirrored left eyes, off centre: `patches`, `pupil` (N, 2), `precision`."""
+
+    def draw(self, rng: np.random.Generator) -> Batch:
+        count = self.batch_size
+        faces, side = self.corpus.draw_faces(rng, count), rng.integers(2, size=count)
+        eye, axis = self.corpus.points[faces, side], self.corpus.axes[faces]
+        centre = eye + axis * log_uniform(rng, 0.025, 0.09, count) * complex_normal(rng, count)
+        axis = axis * np.exp(0.11 * complex_normal(rng, count))
+        views = Views.distorted(rng, self.corpus.picture_of[faces], centre, axis, side == 1)
+        return {
+            "patches": self.render(rng, views),
+            "pupil": as_xy(views.locate(eye[:, None])[:, 0]),
+            "precision": torch.from_numpy(self.corpus.precisions[faces]).float(),
+        }

@@ -1,0 +1,104 @@
+"""Examples for the proposer: mosaics of faces at the sizes that one pass looks for."""
+
+import numpy as np
+import torch
+
+from facepyramid.data.corpus import Corpus
+from facepyramid.data.examples import Batch, Examples
+from facepyramid.data.labels import ANCHORS
+from facepyramid.data.photometry import degrade
+from facepyramid.data.views import Views, complex_normal, faceless_views, log_uniform, occlude
+from facepyramid.media.grey import Pixels
+from facepyramid.pose import fit_poses
+
+MAX_FACES = 24
+
+# A scene is cut into 1x1, 2x2, 3x3 or 4x4 tiles this often. Finer tiles hold smaller faces.
+_GRID_SHARES = (0.1, 0.5, 0.25, 0.15)
+_TILE_IN_EYE_DISTANCES = (2.6, 7.5)
+_MAX_ROLL = np.radians(52)
+
+
+class Scenes(Examples):
+    """`pictures` (N, size, size) uint8 and `poses` (N, MAX_FACES, 4), padded with NaN.
+
+    Mosaics give many more faces a pixel than whole pictures. Faceless tiles have the same seams,
+    so a seam says nothing about a face.
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        batch_size: int,
+        seed: int,
+        size: int,
+        faceless: float,
+        occluded: float,
+        blur: float,
+    ) -> None:
+        super().__init__(corpus, batch_size, seed)
+        self.size, self.faceless, self.occluded, self.blur = size, faceless, occluded, blur
+
+    def draw(self, rng: np.random.Generator) -> Batch:
+        pictures = np.empty((self.batch_size, self.size, self.size), np.uint8)
+        tiles = np.array([(n, *tile) for n in range(self.batch_size) for tile in self._tiles(rng)])
+        is_faceless = rng.random(len(tiles)) < self.faceless
+        if is_faceless.any():
+            empty = _regions(pictures, tiles[is_faceless])
+            faceless_views(rng, self.corpus, len(empty)).cut(self.corpus, 1 / 7, empty)
+        poses = self._fill_with_faces(rng, pictures, tiles[~is_faceless])
+        return {"pictures": degrade(rng, pictures, self.blur), "poses": torch.from_numpy(poses)}
+
+    def _tiles(self, rng: np.random.Generator) -> list[tuple[int, int, int, int]]:
+        """(left, top, width, height) of each."""
+        grid = 1 + int(np.searchsorted(np.cumsum(_GRID_SHARES)[:-1], rng.random()))
+        cuts = np.arange(grid + 1.0) + np.zeros((2, 1))
+        cuts[:, 1:-1] += rng.uniform(-0.15, 0.15, (2, grid - 1))
+        xs, ys = (cuts * self.size / grid).round().astype(int).tolist()
+        return [
+            (xs[i], ys[j], xs[i + 1] - xs[i], ys[j + 1] - ys[j])
+            for i in range(grid)
+            for j in range(grid)
+        ]
+
+    def _fill_with_faces(
+        self, rng: np.random.Generator, pictures: Pixels, tiles: np.ndarray
+    ) -> np.ndarray:
+        corpus, count, sides = self.corpus, len(tiles), tiles[:, 3:]
+        faces = corpus.draw_faces(rng, count)
+        scale = np.sqrt(sides.prod(1)) / log_uniform(rng, *_TILE_IN_EYE_DISTANCES, count)
+        natural = np.angle(corpus.axes[faces]) + rng.normal(0, 0.12, count)
+        roll = np.where(rng.random(count) < 0.6, natural, rng.uniform(-1, 1, count) * _MAX_ROLL)
+        axis = corpus.axes[faces] / (scale * np.exp(1j * roll))
+        shift = 0.14 * sides.min(1) * complex_normal(rng, count)
+        views = Views.distorted(
+            rng, corpus.picture_of[faces], corpus.centres[faces] + axis * shift, axis
+        )
+        regions = _regions(pictures, tiles)
+        views.cut(corpus, 1.0, regions)
+
+        middle = (sides[:, 0] - 1 + 1j * (sides[:, 1] - 1)) / 2
+        covered = np.flatnonzero(rng.random(count) < self.occluded)
+        at = middle + views.locate(corpus.centres[faces, None])[:, 0]
+        occlude(rng, corpus, [regions[i] for i in covered], at[covered], scale[covered])
+        return self._poses(views, tiles, middle)
+
+    def _poses(self, views: Views, tiles: np.ndarray, middle: np.ndarray) -> np.ndarray:
+        """Every labelled face whose centre fell in its tile, not only the one that was drawn."""
+        in_picture = [self.corpus.faces_in(picture) for picture in views.picture]
+        tile = np.repeat(np.arange(len(views)), [each.stop - each.start for each in in_picture])
+        labels = self.corpus.points[np.r_[(*in_picture, slice(0, 0))]]
+        centre, axis = fit_poses(views[tile].locate_labels(labels)[:, ANCHORS])
+        scene, left, top, width, height = tiles[tile].T
+        inside = (abs(centre.real) < width / 2) & (abs(centre.imag) < height / 2)
+        centre += middle[tile] + left + 1j * top
+        found = np.stack([abs(axis), np.angle(axis), centre.real, centre.imag], 1)
+        poses = np.full((self.batch_size, MAX_FACES, 4), np.nan, np.float32)
+        for n in range(self.batch_size):
+            own = found[inside & (scene == n)][:MAX_FACES]
+            poses[n, : len(own)] = own
+        return poses
+
+
+def _regions(pictures: Pixels, tiles: np.ndarray) -> list[Pixels]:
+    return [pictures[n, y : y + h, x : x + w] for n, x, y, w, h in tiles.tolist()]

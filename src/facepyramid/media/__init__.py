@@ -1,0 +1,1 @@
+"""Pictures and video in; overlays and tables out."""

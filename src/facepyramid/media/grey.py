@@ -1,0 +1,70 @@
+"""Grey patches from a picture at any position, scale and roll, without aliasing."""
+
+import math
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+
+# A patch is read from the octave in which its pixels lie 0.8 to 1.6 pixels apart.
+_FINEST_STEP = 0.8
+
+
+class GreyPicture:
+    """An (H, W) or (H, W, 3) uint8 picture. Only the regions that are sampled get converted."""
+
+    __slots__ = ("_coarsest", "_octaves", "_to_grey", "height", "width")
+
+    def __init__(self, pixels: Pixels, bgr: bool = False) -> None:
+        self.height, self.width = pixels.shape[:2]
+        self._octaves: list[np.ndarray] = [pixels]
+        self._coarsest = min(self.height, self.width).bit_length() - 1
+        self._to_grey = cv2.COLOR_BGR2GRAY if bgr else cv2.COLOR_RGB2GRAY
+
+    def keep_octaves(self) -> None:
+        """Convert and halve the whole picture once. It pays before a search, and changes no
+        sample."""
+        self._octaves[0] = self._grey(self._octaves[0])
+        while len(self._octaves) <= self._coarsest:
+            self._octaves.append(_halved(self._octaves[-1]))
+
+    def sample(self, centre: complex, right: complex, down: complex, out: Pixels) -> None:
+        """Fill `out` (h, w) with the patch about `centre`, whose neighbouring pixels lie `right`
+        and `down` apart in the picture. Past the picture's edge, the edge repeats."""
+        octave = min(max(math.frexp(abs(right) / _FINEST_STEP)[1] - 1, 0), self._coarsest)
+        shrink = 0.5**octave
+        centre = (centre + (0.5 + 0.5j)) * shrink - (0.5 + 0.5j)
+        right, down = right * shrink, down * shrink
+        height, width = out.shape
+        across, along = right * (width - 1) / 2, down * (height - 1) / 2
+        left, end_x = _span(centre.real, abs(across.real) + abs(along.real), self.width >> octave)
+        top, end_y = _span(centre.imag, abs(across.imag) + abs(along.imag), self.height >> octave)
+
+        kept = min(octave, len(self._octaves) - 1)
+        halvings = octave - kept
+        rows = slice(top << halvings, end_y << halvings)
+        region = self._grey(self._octaves[kept][rows, left << halvings : end_x << halvings])
+        for _ in range(halvings):
+            region = _halved(region)
+
+        first = centre - across - along - complex(left, top)
+        matrix = np.array(((right.real, down.real, first.real), (right.imag, down.imag, first.imag)))
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        cv2.warpAffine(region, matrix, (width, height), out, flags, cv2.BORDER_REPLICATE)
+
+    def _grey(self, pixels: np.ndarray) -> np.ndarray:
+        return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, self._to_grey)
+
+
+def _span(middle: float, reach: float, length: int) -> tuple[int, int]:
+    """The pixels that interpolation touches along one axis; never empty."""
+    start = min(max(int(middle - reach), 0), length - 1)
+    return start, min(max(int(middle + reach) + 2, start + 1), length)
+
+
+def _halved(grey: np.ndarray) -> np.ndarray:
+    height, width = grey.shape[0] // 2, grey.shape[1] // 2
+    even = grey[: 2 * height, : 2 * width]
+    return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)

@@ -1,0 +1,110 @@
+"""Any picture that a caller may hold, as 8-bit grey or RGB pixels, the way it is displayed."""
+
+import io
+import os
+import sys
+from typing import IO, TYPE_CHECKING, TypeAlias
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from facepyramid.errors import InputError
+from facepyramid.media.grey import GreyPicture, Pixels
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+PictureSource: TypeAlias = "str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Tensor"
+
+_ACCEPTED_ARRAYS = (
+    "accepted are (H, W), (H, W, C) and (C, H, W) with 1, 3 or 4 channels, "
+    "as uint8, uint16 or floats from 0 to 1"
+)
+_CHANNELS = (1, 3, 4)
+_ORIENTATION_TAG = 0x0112
+
+
+def read_grey(source: PictureSource, bgr: bool = False) -> GreyPicture:
+    """`bgr` is about arrays and tensors; files say their own channel order."""
+    return GreyPicture(read_pixels(source), bgr and _is_array(source))
+
+
+def read_pixels(source: PictureSource) -> Pixels:
+    """(H, W) or (H, W, 3) uint8 pixels. They may share memory with the caller's array."""
+    if isinstance(source, np.ndarray):
+        return _from_array(source)
+    if isinstance(source, str | os.PathLike):
+        return _decode(source, os.fspath(source))
+    if isinstance(source, bytes):
+        return _decode(io.BytesIO(source), f"<{len(source)} bytes>")
+    if isinstance(source, Image.Image):
+        return _from_image(source)
+    if _is_array(source):
+        tensor = source.detach().cpu()
+        return _from_array((tensor.float() if tensor.is_floating_point() else tensor).numpy())
+    raise InputError(
+        f"cannot read a picture from {type(source).__name__}: "
+        "give a path, bytes, a PIL image, a NumPy array or a tensor"
+    )
+
+
+def _is_array(source: object) -> bool:
+    # Whoever holds a tensor has imported torch already.
+    torch = sys.modules.get("torch")
+    return isinstance(source, np.ndarray) or (torch is not None and torch.is_tensor(source))
+
+
+def _decode(file: str | os.PathLike[str] | IO[bytes], name: str) -> Pixels:
+    try:
+        with Image.open(file) as image:
+            return _from_image(image)
+    except UnidentifiedImageError as error:
+        empty = isinstance(file, str | os.PathLike) and not os.path.getsize(file)  # noqa: PTH202
+        cause = "the file is empty" if empty else "not a picture in a known format"
+        raise InputError(f"{name}: {cause}") from error
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError.about(name, error) from error
+
+
+def _from_image(image: Image.Image) -> Pixels:
+    image.load()  # Loading a TIFF applies its orientation tag and removes it.
+    if image.getexif().get(_ORIENTATION_TAG, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    if image.mode.startswith("I"):
+        return _from_array(np.asarray(image).clip(0, 65535).astype(np.uint16))
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+    elif image.mode not in ("L", "RGB", "F"):
+        image = image.convert("RGB")
+    return _from_array(np.asarray(image))
+
+
+def _from_array(array: np.ndarray) -> Pixels:
+    shape = array.shape
+    if array.ndim == 3 and shape[2] not in _CHANNELS and shape[0] in _CHANNELS:
+        array = array.transpose(1, 2, 0)
+    channels = array.shape[2] if array.ndim == 3 else 1
+    if array.ndim not in (2, 3) or channels not in _CHANNELS or not array.size:
+        raise InputError(f"an array of shape {shape} is not a picture: {_ACCEPTED_ARRAYS}")
+    if channels == 4:
+        # Over mid-grey, so that both dark and light artwork stays visible.
+        opacity = _as_bytes(array[..., 3:]).astype(np.uint16)
+        colour = _as_bytes(array[..., :3]) * opacity + 128 * (255 - opacity)
+        return (colour // 255).astype(np.uint8)
+    return _as_bytes(array if channels == 3 else array.reshape(array.shape[:2]))
+
+
+def _as_bytes(array: np.ndarray) -> Pixels:
+    if array.dtype == np.uint8:
+        return array
+    if array.dtype.kind == "u" and array.itemsize == 2:
+        # The picture's own peak serves 10-, 12- and 16-bit values alike.
+        peak = max(float(array.max()), 255.0)
+    elif array.dtype.kind == "f":
+        lowest, highest, peak = float(array.min()), float(array.max()), 1.0
+        if not (lowest >= -0.1 and highest <= 1.1):  # Resampling overshoots a little; NaN fails.
+            raise InputError(f"the values run from {lowest:g} to {highest:g}: {_ACCEPTED_ARRAYS}")
+    else:
+        raise InputError(f"an array of {array.dtype} is not a picture: {_ACCEPTED_ARRAYS}")
+    scaled = np.multiply(array, 255 / peak, dtype=np.float32)
+    return scaled.round(out=scaled).clip(0, 255, out=scaled).astype(np.uint8)

@@ -1,0 +1,99 @@
+"""Where a face is: scale, roll and position.
+
+A point is the complex number x + iy, with (0, 0) at the centre of the top-left pixel and y
+pointing down. Multiplying by a complex number then scales and rolls clockwise on screen.
+"""
+
+import cmath
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Points = NDArray[np.complex128]
+
+# The mean face in the frame of its own pose: right eye, left eye, nose, right and left mouth
+# corner. The unit is its eye distance and the origin the centroid of the eyes and the mouth.
+MEAN_FACE: Points = np.array([-0.5 - 0.36j, 0.5 - 0.36j, 0.25j, -0.43 + 0.72j, 0.43 + 0.72j])
+_MEAN_ANCHORS = np.array([MEAN_FACE[0], MEAN_FACE[1], MEAN_FACE[3:].mean()])
+
+# Two faces cannot have their centres closer than this many eye distances and both be seen.
+SAME_FACE_DISTANCE = 1.0
+
+
+class Offset(NamedTuple):
+    """A move from one pose to another, in the first one's frame and eye distances."""
+
+    log_scale: float
+    roll: float
+    x: float
+    y: float
+
+
+class Pose(NamedTuple):
+    """The similarity that lays the mean face on a face: Park's warp parameters (s, θ, cx, cy).
+
+    `axis` runs from the mean face's right eye to its left eye. It is fitted to the mouth as well
+    as the eyes, so it keeps its length when the head turns and the eyes draw together.
+    """
+
+    centre: complex
+    axis: complex
+
+    @classmethod
+    def of(cls, scale: float, roll: float, x: float, y: float) -> "Pose":
+        """From an eye distance in pixels, a roll in radians and a centre."""
+        return cls(complex(x, y), cmath.rect(scale, roll))
+
+    @classmethod
+    def fit(cls, right_eye: complex, left_eye: complex, mouth: complex = cmath.nan) -> "Pose":
+        centre, axis = fit_poses(np.array([right_eye, left_eye, mouth]))
+        return cls(complex(centre), complex(axis))
+
+    @property
+    def scale(self) -> float:
+        return abs(self.axis)
+
+    @property
+    def roll(self) -> float:
+        return cmath.phase(self.axis)
+
+    @property
+    def parameters(self) -> tuple[float, float, float, float]:
+        """(scale, roll, x, y), as `Pose.of` and the tensors of `facepyramid.fpga` take them."""
+        return self.scale, self.roll, self.centre.real, self.centre.imag
+
+    def place(self, point: complex) -> complex:
+        """A point of this pose's frame, in the picture."""
+        return self.centre + self.axis * point
+
+    def moved(self, offset: Sequence[float]) -> "Pose":
+        log_scale, roll, x, y = offset
+        return Pose(self.place(complex(x, y)), self.axis * cmath.exp(complex(log_scale, roll)))
+
+    def offset_to(self, other: "Pose") -> Offset:
+        turn = cmath.log(other.axis / self.axis)
+        shift = (other.centre - self.centre) / self.axis
+        return Offset(turn.real, turn.imag, shift.real, shift.imag)
+
+    def overlaps(self, other: "Pose") -> bool:
+        reach = SAME_FACE_DISTANCE * max(abs(self.axis), abs(other.axis))
+        return abs(self.centre - other.centre) < reach
+
+
+def fit_poses(anchors: Points) -> tuple[Points, Points]:
+    """Least-squares centres and axes for (..., 3) right eyes, left eyes and mouths (or NaN)."""
+    known = ~np.isnan(anchors)
+    count = known.sum(-1, keepdims=True)
+    anchors = np.where(known, anchors, 0)
+    model_centroid = (_MEAN_ANCHORS * known).sum(-1, keepdims=True) / count
+    model = (_MEAN_ANCHORS - model_centroid) * known
+    axis = (anchors * model.conj()).sum(-1) / (abs(model) ** 2).sum(-1)
+    return anchors.sum(-1) / count[..., 0] - axis * model_centroid[..., 0], axis
+
+
+def cell_pose(row: int, column: int, stride: int) -> Pose:
+    """The pose that a proposer's cell stands for. It answers for 1 to 2 strides of scale."""
+    return Pose(complex(column + 0.5, row + 0.5) * stride - (0.5 + 0.5j), stride * math.sqrt(2))

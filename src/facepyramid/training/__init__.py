@@ -1,0 +1,1 @@
+"""Lightning modules, optimisers, checkpoints and export."""

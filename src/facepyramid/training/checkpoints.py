@@ -1,0 +1,46 @@
+"""Checkpoints: Lightning's, plus a format version and the run's config. They hold no live object."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from lightning import Callback, LightningModule, Trainer
+
+from facepyramid.errors import InputError
+from facepyramid.media.files import written_whole
+
+CHECKPOINT_VERSION = 1
+CHECKPOINT_NAME = "last.ckpt"
+
+
+class Checkpointer(Callback):
+    """Replaces `path` after each epoch, in one step, so that a kill never leaves half a file."""
+
+    def __init__(self, path: Path, config: dict[str, Any]) -> None:
+        self.path, self.config = path, config
+
+    def on_save_checkpoint(
+        self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
+    ) -> None:
+        checkpoint["facepyramid"] = {"format_version": CHECKPOINT_VERSION, "config": self.config}
+
+    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        with written_whole(self.path) as partial:
+            trainer.save_checkpoint(partial, weights_only=False)
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """`path` is a checkpoint, or a run's folder."""
+    path = path / CHECKPOINT_NAME if path.is_dir() else path
+    try:
+        with path.open("rb") as file:
+            try:
+                checkpoint = torch.load(file, map_location="cpu", weights_only=True)
+                version = checkpoint["facepyramid"]["format_version"]
+            except Exception as error:  # torch.load has no error type of its own
+                raise InputError(f"{path}: not a whole facepyramid checkpoint") from error
+    except OSError as error:
+        raise InputError.about(path, error) from error
+    if version > CHECKPOINT_VERSION:
+        raise InputError(f"{path}: checkpoint format {version} needs a newer facepyramid")
+    return checkpoint

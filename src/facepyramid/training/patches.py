@@ -1,0 +1,88 @@
+"""Training the learned likelihood and the eye refiner."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from facepyramid.data.examples import Batch
+from facepyramid.data.patches import FacePatches
+from facepyramid.data.views import Views
+from facepyramid.fpga import outputs
+from facepyramid.training.hard_negatives import HardNegatives
+from facepyramid.training.part import Metrics, Part
+
+
+class LikelihoodTraining(Part):
+    """Each step also replays `replayed` of the last `remembered` false faces."""
+
+    examples: FacePatches
+
+    def __init__(self, replayed: int, remembered: int, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.replayed, self.hard_negatives = replayed, HardNegatives(remembered)
+
+    def measure(self, batch: Batch) -> Metrics:
+        output = self._mine(batch) if self.training else self.network(batch["patches"])
+        faces, precision = output[: len(batch["precision"])], batch["precision"]
+        logits = output[:, outputs.FACE_LOGIT]
+        is_face = torch.arange(len(output), device=output.device) < len(faces)
+        detection = functional.binary_cross_entropy_with_logits(logits, is_face.float())
+
+        pose_error = faces[:, outputs.MISALIGNMENT] - batch["misalignment"]
+        labelled = ~batch["landmarks"][..., 0].isnan()
+        points = faces[:, outputs.LANDMARKS].unflatten(1, (5, 2))
+        point_error = (points - batch["landmarks"].nan_to_num()).norm(dim=2) * labelled
+        # The last step sets the result, and it starts nearly aligned.
+        weight = precision / (0.5 + 2 * batch["misalignment"].norm(dim=1))
+        location = (weight * (pose_error.abs().mean(1) + point_error.mean(1))).mean()
+        spread = _spread_loss(pose_error, faces[:, outputs.LOG_SIGMA])
+        return {
+            "loss": detection + 3 * location + 0.02 * spread,
+            "detection": detection,
+            "missed": (logits[is_face] < 0).float().mean(),
+            "false": (logits[~is_face] > 0).float().mean(),
+            "pose_error": pose_error.abs().mean(),
+            "eye_error": point_error[:, :2].mean(),
+        }
+
+    def _mine(self, batch: Batch) -> Tensor:
+        """The outputs for the batch and for replayed false faces, whose hard ones are kept."""
+        rng = np.random.default_rng([self.examples.seed, self.global_step, 1])
+        frames = batch["faceless_frames"].cpu().numpy()
+        faceless, patches = Views(batch["faceless_pictures"].cpu().numpy(), *frames.T), batch["patches"]
+        if replayed := self.hard_negatives.draw(rng, self.replayed):
+            faceless += replayed
+            patches = torch.cat([patches, self.examples.render(rng, replayed).to(patches.device)])
+        output = self.network(patches)
+        last = output[-len(faceless) :]
+        logits, misalignment = last[:, outputs.FACE_LOGIT], last[:, outputs.MISALIGNMENT]
+        self.hard_negatives.offer(faceless, logits, misalignment, self.examples.corpus.background_count)
+        return output
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["hard_negatives"] = self.hard_negatives.state_dict()
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.hard_negatives.load_state_dict(checkpoint["hard_negatives"])
+
+
+class EyeTraining(Part):
+    def measure(self, batch: Batch) -> Metrics:
+        output = self.network(batch["patches"])
+        error = output[:, outputs.PUPIL] - batch["pupil"]
+        distance = error.norm(dim=1)
+        spread = _spread_loss(error, output[:, outputs.PUPIL_LOG_SIGMA])
+        return {
+            "loss": 10 * (batch["precision"] * distance).mean() + 0.02 * spread,
+            "error": distance.mean(),
+            "within_0.025": (distance <= 0.025).float().mean(),
+        }
+
+
+def _spread_loss(error: Tensor, log_sigma: Tensor) -> Tensor:
+    """Fits sigma to the (N, k) errors. Laplace's form, so that a wrong label cannot dominate."""
+    size = error.detach().square().mean(1).sqrt()
+    return (size * (-log_sigma).exp() + log_sigma).mean()

@@ -1,0 +1,75 @@
+"""One training run, from a composed Hydra config."""
+
+import warnings
+from pathlib import Path
+from typing import Any, cast
+
+import cv2
+import torch
+from hydra.utils import instantiate
+from lightning import Trainer, seed_everything
+from lightning.fabric.utilities.warnings import PossibleUserWarning
+from lightning.pytorch.callbacks import TQDMProgressBar
+from lightning.pytorch.loggers import TensorBoardLogger
+from omegaconf import DictConfig, OmegaConf
+
+from facepyramid.data.corpus import Corpus
+from facepyramid.errors import InputError
+from facepyramid.inference.networks import NETWORKS
+from facepyramid.training.checkpoints import CHECKPOINT_NAME, Checkpointer, read_checkpoint
+
+# What a resumed run must share with the run that it continues.
+_RECIPE = ("part", "network", "optimizer", "module", "examples", "seed", "steps", "steps_per_epoch")
+
+
+def train(config: DictConfig, folder: Path) -> dict[str, float]:
+    """Train into `folder`, resuming from its checkpoint if it has one. Returns the last metrics."""
+    plain = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+    checkpoint = folder / CHECKPOINT_NAME
+    if checkpoint.exists():
+        _check_same_recipe(plain, checkpoint)
+    if config.threads:
+        torch.set_num_threads(config.threads)
+        cv2.setNumThreads(config.threads)
+    # Denormal activities and moments slow a CPU several times over.
+    torch.set_flush_denormal(True)
+    seed_everything(config.seed, verbose=False)
+
+    network = NETWORKS[config.part](**plain["network"])
+    corpora = [Corpus(**plain["data"], split=split) for split in ("train", "val")]
+    module = instantiate(config.module, _partial_=True)(
+        network=network,
+        optimizer=instantiate(config.optimizer, _partial_=True),
+        examples=instantiate(config.examples, _partial_=True)(corpora[0], seed=config.seed),
+        # The same in every run, so that runs can be compared.
+        val_examples=instantiate(config.examples, _partial_=True)(
+            corpora[1], seed=0, batch_size=config.val_batch_size
+        ),
+        **{key: config[key] for key in ("steps", "steps_per_epoch", "val_batches", "workers")},
+    )
+    trainer = Trainer(
+        max_steps=config.steps,
+        max_epochs=-1,
+        logger=TensorBoardLogger(folder, name="", version="", default_hp_metric=False),
+        callbacks=[Checkpointer(checkpoint, plain)]
+        + [TQDMProgressBar(refresh_rate=10)] * config.trainer.enable_progress_bar,
+        enable_checkpointing=False,
+        enable_model_summary=False,
+        num_sanity_val_steps=0,
+        **plain["trainer"],
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", PossibleUserWarning)  # It asks for workers.
+        trainer.fit(module, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
+    return {name: float(value) for name, value in trainer.callback_metrics.items()}
+
+
+def _check_same_recipe(config: dict[str, Any], checkpoint: Path) -> None:
+    stored = read_checkpoint(checkpoint)["facepyramid"]["config"]
+    changed = [key for key in _RECIPE if stored[key] != config[key]]
+    changed += ["data.faces"] * (stored["data"]["faces"] != config["data"]["faces"])
+    if changed:
+        raise InputError(
+            f"{checkpoint}: this run had other settings for {', '.join(changed)}; "
+            "repeat them to resume it, or give the new run its own name=..."
+        )
