@@ -6,8 +6,8 @@ data:
     aflw: {share: 0}
     caltech: {share: 0}
 network:
-  size: 24
-  span: 0.8
+  size: 32
+  span: 0.7
   convolutions: [[16, 4, 2], [32, 3, 2], [32, 3, 1], [64, 3, 2]]
   hidden: 64
 module:

@@ -2,6 +2,6 @@
 beta: null
 bottom_up: true
 layers:
-  - {excitatory: 8, inhibitory: 8, input: 4, input_stride: 2}
+  - {excitatory: 16, inhibitory: 16, input: 4, input_stride: 2}
   - {excitatory: 16, inhibitory: 16, forward: 4, lateral: 3, backward: 1}
   - {excitatory: 24, inhibitory: 24, forward: 4, lateral: 3}

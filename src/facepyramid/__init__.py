@@ -1,0 +1,9 @@
+"""Find faces and eyes in pictures, and follow them through video."""
+
+from facepyramid.errors import InputError
+from facepyramid.face import Face
+from facepyramid.inference.detector import Detector, detect
+from facepyramid.inference.options import Options
+from facepyramid.inference.tracker import Frame, Tracker, track
+
+__all__ = ["Detector", "Face", "Frame", "InputError", "Options", "Tracker", "detect", "track"]

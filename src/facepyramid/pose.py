@@ -78,20 +78,20 @@ class Pose(NamedTuple):
         shift = (other.centre - self.centre) / self.axis
         return Offset(turn.real, turn.imag, shift.real, shift.imag)
 
-    def overlaps(self, other: "Pose") -> bool:
-        reach = SAME_FACE_DISTANCE * max(abs(self.axis), abs(other.axis))
-        return abs(self.centre - other.centre) < reach
+    def overlaps(self, other: "Pose", distance: float = SAME_FACE_DISTANCE) -> bool:
+        return abs(self.centre - other.centre) < distance * max(abs(self.axis), abs(other.axis))
 
 
-def fit_poses(anchors: Points) -> tuple[Points, Points]:
-    """Least-squares centres and axes for (..., 3) right eyes, left eyes and mouths (or NaN)."""
-    known = ~np.isnan(anchors)
+def fit_poses(points: Points, model: Points = _MEAN_ANCHORS) -> tuple[Points, Points]:
+    """The least-squares centres and axes that lay `model` (k,) on `points` (..., k), which may
+    hold NaN. The default model is the mean face's right eye, left eye and mouth centre."""
+    known = ~np.isnan(points)
     count = known.sum(-1, keepdims=True)
-    anchors = np.where(known, anchors, 0)
-    model_centroid = (_MEAN_ANCHORS * known).sum(-1, keepdims=True) / count
-    model = (_MEAN_ANCHORS - model_centroid) * known
-    axis = (anchors * model.conj()).sum(-1) / (abs(model) ** 2).sum(-1)
-    return anchors.sum(-1) / count[..., 0] - axis * model_centroid[..., 0], axis
+    points = np.where(known, points, 0)
+    model_centroid = (model * known).sum(-1, keepdims=True) / count
+    model = (model - model_centroid) * known
+    axis = (points * model.conj()).sum(-1) / (abs(model) ** 2).sum(-1)
+    return points.sum(-1) / count[..., 0] - axis * model_centroid[..., 0], axis
 
 
 def cell_pose(row: int, column: int, stride: int) -> Pose:

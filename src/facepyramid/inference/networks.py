@@ -1,9 +1,15 @@
 """A model's parts as PyTorch modules."""
 
-from torch import nn
+from os import PathLike
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor, nn
 
 from facepyramid.fpga.eyes import EyeRefiner
 from facepyramid.fpga.likelihood import LearnedLikelihood
+from facepyramid.inference.model import Model
 from facepyramid.pyramid import Proposer
 
 # Files name a part and never a class, so that opening one cannot run code of its choosing.
@@ -12,3 +18,18 @@ NETWORKS: dict[str, type[nn.Module]] = {
     "likelihood": LearnedLikelihood,
     "eyes": EyeRefiner,
 }
+
+
+def build_network(part: str, arguments: dict[str, Any], weights: dict[str, Tensor]) -> nn.Module:
+    # Making a network draws random weights, which must not disturb the caller's random numbers.
+    with torch.random.fork_rng([]):
+        network = NETWORKS[part](**arguments)
+    network.load_state_dict(weights)
+    return network.eval()
+
+
+def load_network(part: str, model: str | PathLike[str] | Model = "default") -> nn.Module:
+    """One part of a shipped or exported model."""
+    model = model if isinstance(model, Model) else Model.open(model)
+    weights = safetensors.torch.load(model.read(f"{part}.safetensors"))
+    return build_network(part, model.parts[part]["network"], weights)

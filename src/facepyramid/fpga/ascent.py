@@ -1,0 +1,65 @@
+"""Eqs. 9 and 10, with autograd in place of the analytic gradient of eqs. 11 to 22.
+
+Two departures. The objective is the logarithm of the paper's, which has the same maxima and does
+not underflow. And the step size α is found for each face as it goes, since no one value suits
+every likelihood: a step that improves the objective is kept and the next is longer; any other is
+undone and the next is shorter.
+"""
+
+import torch
+from torch import Tensor
+
+from facepyramid.fpga.likelihood import Likelihood
+from facepyramid.fpga.prior import MarkovPrior
+from facepyramid.fpga.warping import moved, warp
+
+_GROW, _SHRINK = 1.2, 0.5
+
+
+def log_posterior(
+    likelihood: Likelihood, pictures: Tensor, poses: Tensor, prior: MarkovPrior | None = None
+) -> Tensor:
+    """Eq. 9's objective, log p(pose | last pose) + log p(z | face), as (N,)."""
+    value = likelihood.log_likelihood(warp(pictures, poses, likelihood.size, likelihood.span))
+    return value if prior is None else value + prior.log_density(poses)
+
+
+@torch.inference_mode(False)
+@torch.enable_grad()
+def ascend(
+    likelihood: Likelihood,
+    pictures: Tensor,
+    poses: Tensor,
+    prior: MarkovPrior | None = None,
+    steps: int = 15,
+    step_size: float = 0.1,
+) -> Tensor:
+    """Climb from each pose to the most face-like one near it. The objective never falls.
+
+    Args:
+        pictures: grey levels, as `warp` takes them.
+        poses: (N, 4) scale, roll, x, y to start from.
+        step_size: the first step's length, in eye distances.
+
+    Returns:
+        (N, 4) poses.
+    """
+
+    def evaluate(at: Tensor) -> tuple[Tensor, Tensor]:
+        # The gradient is taken in the face's own frame, where the four parameters are alike.
+        offsets = torch.zeros_like(at, requires_grad=True)
+        value = log_posterior(likelihood, pictures, moved(at, offsets), prior)
+        return value.detach(), torch.autograd.grad(value.sum(), offsets)[0]
+
+    # Copies, because autograd refuses tensors that were made in inference mode.
+    pictures, poses = pictures.detach().clone(), poses.detach().clone()
+    value, gradient = evaluate(poses)
+    length = torch.full_like(poses[:, :1], step_size)
+    for _ in range(steps):
+        trial = moved(poses, length * torch.nn.functional.normalize(gradient))
+        trial_value, trial_gradient = evaluate(trial)
+        better = (trial_value > value)[:, None]
+        poses, value = trial.where(better, poses), trial_value.where(better[:, 0], value)
+        gradient = trial_gradient.where(better, gradient)
+        length = length * torch.where(better, _GROW, _SHRINK)
+    return poses

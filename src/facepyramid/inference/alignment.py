@@ -1,0 +1,98 @@
+"""FPGA on a picture's candidate faces, and then the eye refiner."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from facepyramid.fpga import outputs
+from facepyramid.fpga.gauss_newton import Expectation, gauss_newton_step
+from facepyramid.inference.engine import Engine
+from facepyramid.inference.model import Model
+from facepyramid.inference.patches import cut_patches
+from facepyramid.media.grey import GreyPicture
+from facepyramid.pose import MEAN_FACE, Pose
+
+Priors = Sequence[Expectation | None]
+Ascent = Callable[[GreyPicture, Sequence[Pose], Priors], list[Pose]]
+
+MAX_STEPS = 4
+# A step shorter than this many eye distances is the last: another would change little.
+CONVERGED = 0.08
+HOPELESS_LOGIT = -3.0
+# Patches a call. It bounds the memory, and keeps the activations in the cache.
+_BATCH = 64
+_MEAN_FACE = MEAN_FACE.tolist()
+
+
+class Estimate(NamedTuple):
+    """What FPGA made of one candidate."""
+
+    logit: float  # of the probability that it is a face
+    pose: Pose
+    points: list[complex]  # the five landmarks, in the picture
+
+
+class Aligner:
+    """With an `ascent`, that moves the poses and the likelihood is read once where they end.
+    Without, Gauss-Newton steps move them."""
+
+    def __init__(self, engine: Engine, model: Model, ascent: Ascent | None = None) -> None:
+        self._engine, self._ascent = engine, ascent
+        face, eye = (model.parts[part]["network"] for part in ("likelihood", "eyes"))
+        self._face_patch, self._eye_patch = (face["size"], face["span"]), (eye["size"], eye["span"])
+
+    def align(
+        self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
+    ) -> list[Estimate]:
+        """One estimate for each start."""
+        priors = priors or [None] * len(starts)
+        estimates = []
+        for n in range(0, len(starts), _BATCH):
+            estimates += self._align(picture, list(starts[n : n + _BATCH]), priors[n : n + _BATCH])
+        return estimates
+
+    def _align(self, picture: GreyPicture, poses: list[Pose], priors: Priors) -> list[Estimate]:
+        if self._ascent:
+            poses = self._ascent(picture, poses, priors)
+        readings: dict[int, tuple[Pose, list[float]]] = {}
+        climbing = list(range(len(poses)))
+        for _ in range(1 if self._ascent else MAX_STEPS):
+            patches = cut_patches(picture, [poses[n] for n in climbing], *self._face_patch)
+            rows = self._engine.run("likelihood", patches)[0].tolist()
+            unfinished = []
+            for n, row in zip(climbing, rows, strict=True):
+                readings[n], z = (poses[n], row), row[outputs.MISALIGNMENT]
+                if not self._ascent:
+                    sigma = math.exp(row[outputs.LOG_SIGMA])
+                    poses[n] = gauss_newton_step(poses[n], z, sigma, priors[n])
+                if math.hypot(*z) > CONVERGED and row[outputs.FACE_LOGIT] > HOPELESS_LOGIT:
+                    unfinished.append(n)
+            if not (climbing := unfinished):
+                break
+        return [_estimate(pose, *readings[n]) for n, pose in enumerate(poses)]
+
+    def refine_eyes(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> None:
+        """Move each estimate's eyes onto the pupils."""
+        size, span = self._eye_patch
+        for first in range(0, len(estimates), _BATCH):
+            batch = estimates[first : first + _BATCH]
+            patches = np.empty((2 * len(batch), size, size), np.uint8)
+            for n, (_, pose, points) in enumerate(batch):
+                step = pose.axis * (span / size)
+                picture.sample(points[0], step, 1j * step, patches[2 * n])
+                picture.sample(points[1], -step, 1j * step, patches[2 * n + 1])
+            pupils = self._engine.run("eyes", patches)[0][:, outputs.PUPIL].tolist()
+            for n, (_, pose, points) in enumerate(batch):
+                points[0] += pose.axis * complex(*pupils[2 * n])
+                points[1] -= pose.axis * complex(*pupils[2 * n + 1]).conjugate()
+
+
+def _estimate(pose: Pose, read_at: Pose, row: list[float]) -> Estimate:
+    xy, (centre, axis) = row[outputs.LANDMARKS], read_at
+    points = [
+        centre + axis * (mean + complex(x, y))
+        for mean, x, y in zip(_MEAN_FACE, xy[::2], xy[1::2], strict=True)
+    ]
+    return Estimate(row[outputs.FACE_LOGIT], pose, points)

@@ -1,0 +1,86 @@
+"""Faces in pictures."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facepyramid.errors import InputError
+from facepyramid.face import OVAL_CENTRE, OVAL_HALF_HEIGHT, OVAL_HALF_WIDTH, Face
+from facepyramid.inference.alignment import Estimate
+from facepyramid.inference.finder import Finder, probability
+from facepyramid.inference.options import Options
+from facepyramid.media.grey import GreyPicture
+from facepyramid.media.pictures import PictureSource, read_grey
+from facepyramid.pose import Pose
+
+_DEFAULT_REACH_DIVISOR = 128
+
+
+class Detector:
+    """Finds faces in pictures. It keeps nothing between calls, so threads may share one.
+
+    A picture is a path, bytes, a PIL image, a NumPy array or a tensor. The keyword arguments are
+    those of `Options`.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        self.options = Options(**options)
+        self._finder = Finder(self.options)
+
+    def __call__(self, image: PictureSource) -> list[Face]:
+        """The faces in the picture, surest first."""
+        picture = read_grey(image, self.options.bgr)
+        reach = self.options.reach(max(picture.width, picture.height), _DEFAULT_REACH_DIVISOR)
+        return self._faces(picture, self._finder.find(picture, reach)[: self.options.max_faces])
+
+    def batch(self, images: Iterable[PictureSource]) -> list[list[Face]]:
+        """The faces in each picture. The pictures may differ in size and kind."""
+        return [self(image) for image in images]
+
+    def refine(self, image: PictureSource, faces: Iterable[Face | ArrayLike]) -> list[Face]:
+        """Align another detector's finds, keeping their order. Finds that are less sure than
+        `min_confidence` are dropped; with `min_confidence=0` there is one face for each.
+
+        A find is a `Face`, a box (x, y, w, h), the right and left eye (2, 2), or landmarks (5, 2).
+        """
+        picture = read_grey(image, self.options.bgr)
+        estimates = self._finder.aligner.align(picture, [_pose_of(face) for face in faces])
+        least = self.options.min_confidence
+        return self._faces(picture, [each for each in estimates if probability(each.logit) >= least])
+
+    def _faces(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> list[Face]:
+        self._finder.aligner.refine_eyes(picture, estimates)
+        size = picture.width, picture.height
+        return [Face(tuple(each.points), probability(each.logit), size) for each in estimates]
+
+
+def detect(image: PictureSource, **options: Any) -> list[Face]:
+    """The faces in one picture, surest first. The keyword arguments are those of `Options`."""
+    # A model in a folder may be exported anew between calls, so only the default is kept loaded.
+    make = _kept_detector if Options(**options).model == "default" else Detector
+    return make(**options)(image)
+
+
+_kept_detector = functools.lru_cache(maxsize=4)(Detector)
+
+
+def _pose_of(find: Face | ArrayLike) -> Pose:
+    if isinstance(find, Face):
+        return find.pose
+    values, pose = np.asarray(find, float), Pose(0j, 0j)
+    if values.shape == (4,) and values[2:].min() > 0:
+        x, y, width, height = values.tolist()
+        scale = (width + height) / (2 * (OVAL_HALF_WIDTH + OVAL_HALF_HEIGHT))
+        pose = Pose(complex(x + width / 2, y + height / 2) - scale * OVAL_CENTRE, scale)
+    elif values.shape in ((2, 2), (5, 2)):
+        points = values[:, 0] + 1j * values[:, 1]
+        pose = Pose.fit(points[0], points[1], points[3:].mean() if len(points) == 5 else np.nan)
+    if not (np.isfinite(values).all() and pose.scale >= 1):
+        raise InputError(
+            f"cannot refine {values.tolist()}: give a Face, a box (x, y, w, h), "
+            "two eyes (2, 2) or five landmarks (5, 2), in pixels"
+        )
+    return pose

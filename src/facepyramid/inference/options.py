@@ -1,0 +1,70 @@
+"""The options that `detect`, `track`, `Detector`, `Tracker` and the commands share."""
+
+import math
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from os import PathLike
+from typing import Any
+
+from facepyramid.errors import InputError
+
+SMALLEST_EYE_DISTANCE = 4
+ASCENTS = ("gauss_newton", "autograd")
+DEVICES = ("cpu", "cuda")
+
+
+def _option(default: Any, meaning: str, **argument: Any) -> Any:
+    """`argument` tells the command line how to read the option; without it, none is offered."""
+    return field(default=default, metadata={"meaning": meaning, "argument": argument})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    model: str | PathLike[str] = _option(
+        "default", "a shipped model's name, or a folder that `facepyramid export` wrote", type=str
+    )
+    min_eye_distance: float | None = _option(
+        None,
+        "the smallest faces to look for, in pixels; halving it takes four times as long "
+        "(default: 1/128 of the longer side, 1/64 in video, and at least 10)",
+        type=float,
+    )
+    min_confidence: float = _option(
+        0.8, "the least confidence to report; raising it loses hard faces", type=float
+    )
+    max_faces: int | None = _option(None, "report only this many, the surest", type=int)
+    max_roll: float = _option(
+        45.0,
+        "how far from upright to search, in degrees; past 45 the search takes three times as "
+        "long, past 135 four times",
+        type=float,
+    )
+    ascent: str = _option(
+        "gauss_newton", "how FPGA climbs; autograd imports torch and is slower", choices=ASCENTS
+    )
+    bgr: bool = _option(False, "arrays are in OpenCV's channel order")
+    threads: int = _option(1, "CPU threads for the networks; more help on large pictures", type=int)
+    device: str = _option("cpu", "where the networks run", choices=DEVICES)
+
+    def __post_init__(self) -> None:
+        if self.min_eye_distance is not None:
+            self._check_range("min_eye_distance", Real, SMALLEST_EYE_DISTANCE)
+        if self.max_faces is not None:
+            self._check_range("max_faces", Integral, 1)
+        self._check_range("min_confidence", Real, 0, 1)
+        self._check_range("max_roll", Real, 0, 180)
+        self._check_range("threads", Integral, 1)
+        for name, choices in (("ascent", ASCENTS), ("device", DEVICES)):
+            if (value := getattr(self, name)) not in choices:
+                raise InputError(f"{name} must be {' or '.join(choices)}, not {value!r}")
+
+    def _check_range(self, name: str, kind: type, low: float, high: float = math.inf) -> None:
+        value: Any = getattr(self, name)
+        if not (isinstance(value, kind) and low <= value <= high and math.isfinite(value)):  # type: ignore[operator, arg-type]
+            noun = "a whole number" if kind is Integral else "a number"
+            bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+            raise InputError(f"{name} must be {noun} {bounds}, not {value!r}")
+
+    def reach(self, longer_side: int, default_divisor: int) -> float:
+        """The smallest eye distance to look for."""
+        return float(self.min_eye_distance or max(longer_side / default_divisor, 10))

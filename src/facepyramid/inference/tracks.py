@@ -1,0 +1,71 @@
+"""One followed face: what is expected of it next, and how far it is believed."""
+
+import math
+
+from facepyramid.fpga.gauss_newton import Expectation
+from facepyramid.inference.alignment import Estimate
+from facepyramid.pose import Pose
+
+# The Markov prior's sigma for one frame, in eye distances.
+PRIOR_SIGMA = 0.3
+# Park's step 5 multiplies a face's probabilities over all its frames. Here old evidence fades
+# and is capped, so that a face that was seen for an hour is still dropped when it leaves.
+MEMORY, MAX_EVIDENCE = 0.6, 6.0
+_VELOCITY_GAIN, _COASTING = 0.4, 0.93
+# A landmark that moves less than this many eye distances is mostly noise, and is averaged.
+_NOISE = (0.012, 0.012, 0.025, 0.025, 0.025)
+_LEAST_GAIN = 0.2
+
+
+class Track:
+    __slots__ = ("evidence", "hidden", "id", "points", "pose", "seen_at", "velocity")
+
+    def __init__(self, id: int, estimate: Estimate, time: float) -> None:
+        self.id = id
+        self.restart(estimate, time)
+
+    def restart(self, estimate: Estimate, time: float) -> None:
+        """Take up a face that a search found."""
+        self.pose, self.evidence = estimate.pose, estimate.logit
+        self.points: tuple[complex, ...] = ()
+        self.velocity = 0j  # pixels a frame
+        self.hidden = 0  # frames since it was last seen
+        self.seen_at = time
+
+    def expectation(self) -> Expectation:
+        pose = Pose(self.pose.centre + self.velocity, self.pose.axis)
+        return Expectation(pose, PRIOR_SIGMA * math.sqrt(1 + self.hidden))
+
+    def evidence_with(self, estimate: Estimate) -> float:
+        """The log odds that the face is there, if this frame shows `estimate`."""
+        return MEMORY * min(self.evidence, MAX_EVIDENCE) + estimate.logit
+
+    def surprise(self, estimate: Estimate) -> float:
+        """How far `estimate` lies from the expected pose, in eye distances."""
+        return math.hypot(*self.expectation().pose.offset_to(estimate.pose))
+
+    def see(self, estimate: Estimate, time: float) -> None:
+        if not self.hidden:
+            motion = estimate.pose.centre - self.pose.centre
+            self.velocity += _VELOCITY_GAIN * (motion - self.velocity)
+        self.pose, self.evidence = estimate.pose, self.evidence_with(estimate)
+        self.hidden, self.seen_at = 0, time
+
+    def miss(self) -> None:
+        """Coast, so that a face that passes behind another is looked for where it comes out."""
+        self.pose = self.expectation().pose
+        self.velocity *= _COASTING
+        self.evidence = MEMORY * min(self.evidence, MAX_EVIDENCE)
+        self.hidden += 1
+        self.points = ()
+
+    def steady(self, points: list[complex]) -> None:
+        """Average each landmark while it stands still, and follow it at once when it moves."""
+        if not self.points:
+            self.points = tuple(points)
+            return
+        scale, steadied = self.pose.scale, []
+        for last, point, noise in zip(self.points, points, _NOISE, strict=True):
+            moved = (abs(point - last) / (noise * scale)) ** 2
+            steadied.append(last + (point - last) * (moved + _LEAST_GAIN) / (moved + 1))
+        self.points = tuple(steadied)
