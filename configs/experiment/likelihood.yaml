@@ -1,14 +1,14 @@
 # @package _global_
 part: likelihood
-steps: 100000
+steps: 64000
 network:
   size: 32
   span: 3.0
-  convolutions: [[16, 4, 2], [32, 3, 2], [32, 3, 1], [64, 3, 2], [64, 3, 1]]
+  convolutions: [[32, 4, 2], [48, 3, 2], [48, 3, 1], [64, 3, 2], [64, 3, 1], [96, 3, 2]]
   hidden: 128
 module:
   _target_: facepyramid.training.patches.LikelihoodTraining
-  replayed: 48
+  replayed: 64
   remembered: 50000
 examples:
   _target_: facepyramid.data.patches.FacePatches

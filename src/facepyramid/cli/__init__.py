@@ -1,0 +1,53 @@
+"""The `facepyramid` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from facepyramid.cli import detect, export, track
+from facepyramid.cli.common import report
+from facepyramid.errors import InputError
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        if arguments[:1] == ["train"]:  # Hydra has its own parser.
+            return import_module("facepyramid.cli.train").run(arguments[1:])
+        parsed = _parser().parse_args(arguments)
+        status = parsed.run(parsed)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except (InputError, OSError) as error:
+        report(error)
+        return 1
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "facepyramid", description="Find faces in pictures and follow them through video."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, command in (("detect", detect), ("track", track), ("export", export)):
+        summary, _, examples = str(command.__doc__).partition("\n")
+        subparser = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=examples,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        command.add_arguments(subparser)
+        subparser.set_defaults(run=command.run)
+    commands.add_parser("train", help="Train one part of a model; takes Hydra's overrides.")
+    return parser

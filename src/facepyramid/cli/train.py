@@ -1,5 +1,6 @@
 """`facepyramid train`: Hydra reads the rest of the command line."""
 
+import shlex
 import sys
 from pathlib import Path
 
@@ -7,17 +8,29 @@ import hydra
 from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig
 
-from facepyramid.training.run import train
+from facepyramid.cli.common import report
+from facepyramid.errors import InputError
 
 
 @hydra.main("pkg://facepyramid.configs", "train", version_base="1.3")
 def _main(config: DictConfig) -> None:
+    from facepyramid.training.run import train  # here, so that --help does not wait for torch
+
     folder = Path(HydraConfig.get().runtime.output_dir)
-    for name, value in train(config, folder).items():
+    try:
+        metrics = train(config, folder)
+    except InputError as error:  # Hydra would print a traceback.
+        report(error)
+        sys.exit(1)
+    for name, value in metrics.items():
         if name.startswith("val/"):
             print(f"{name:24}{value:.4f}")
+    quoted = shlex.quote(str(folder))
+    print(f"Inspect:  tensorboard --logdir {quoted}")
+    print(f"Export:   facepyramid export {quoted} -o my-model")
 
 
-def run(arguments: list[str]) -> None:
+def run(arguments: list[str]) -> int:
     sys.argv[1:] = arguments
     _main()
+    return 0

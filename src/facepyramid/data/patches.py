@@ -11,6 +11,9 @@ from facepyramid.data.photometry import degrade
 from facepyramid.data.views import Views, complex_normal, faceless_views, log_uniform, occlude
 from facepyramid.pose import MEAN_FACE, fit_poses
 
+# The share of patches that seem to reach past the picture's edge, where the edge repeats.
+_CUT_BY_EDGE = 0.06
+
 
 class PatchExamples(Examples):
     """Patches of `size` pixels that are `span` eye distances wide. A share `occluded` is partly
@@ -36,6 +39,9 @@ class PatchExamples(Examples):
         covered = [patches[i] for i in np.flatnonzero(rng.random(len(views)) < self.occluded)]
         middle = np.full(len(covered), (self.size - 1) * (0.5 + 0.5j))
         occlude(rng, self.corpus, covered, middle, np.full(len(covered), self.size / 3))
+        for n in np.flatnonzero(rng.random(len(views)) < _CUT_BY_EDGE):
+            turned, edge = np.rot90(patches[n], rng.integers(4)), rng.integers(self.size * 3 // 7)
+            turned[:edge] = turned[edge]
         return degrade(rng, patches, self.blur)
 
 

@@ -3,18 +3,22 @@
 import io
 import os
 import sys
+from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from facepyramid.errors import InputError
+from facepyramid.media.files import written_whole
 from facepyramid.media.grey import GreyPicture, Pixels
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 PictureSource: TypeAlias = "str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Tensor"
+
+WRITTEN_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
 
 _ACCEPTED_ARRAYS = (
     "accepted are (H, W), (H, W, C) and (C, H, W) with 1, 3 or 4 channels, "
@@ -48,6 +52,12 @@ def read_pixels(source: PictureSource) -> Pixels:
     )
 
 
+def write_picture(path: Path, pixels: Pixels) -> None:
+    """In the format that `path` names, which is one of WRITTEN_SUFFIXES."""
+    with written_whole(path) as partial:
+        Image.fromarray(pixels).save(partial, quality=92)
+
+
 def _is_array(source: object) -> bool:
     # Whoever holds a tensor has imported torch already.
     torch = sys.modules.get("torch")
@@ -59,7 +69,7 @@ def _decode(file: str | os.PathLike[str] | IO[bytes], name: str) -> Pixels:
         with Image.open(file) as image:
             return _from_image(image)
     except UnidentifiedImageError as error:
-        empty = isinstance(file, str | os.PathLike) and not os.path.getsize(file)  # noqa: PTH202
+        empty = isinstance(file, str | os.PathLike) and not Path(file).stat().st_size
         cause = "the file is empty" if empty else "not a picture in a known format"
         raise InputError(f"{name}: {cause}") from error
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:

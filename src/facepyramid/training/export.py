@@ -25,9 +25,11 @@ from facepyramid.training.checkpoints import read_checkpoint
 _RECORDED = ("seed", "steps", "optimizer", "module", "examples")
 
 
-def export(checkpoints: Sequence[Path], folder: Path, base: str = "default") -> None:
-    """Write a model to `folder`. Parts that no checkpoint holds are copied from the model `base`."""
-    if folder.is_dir() and any(folder.iterdir()) and not (folder / MANIFEST).exists():
+def export(checkpoints: Sequence[Path], folder: Path, base: str | None = None) -> None:
+    """Write a model to `folder`. Parts that no checkpoint holds are copied from the model `base`:
+    unless it is given, the model already in `folder`, or else the default one."""
+    holds_model = (folder / MANIFEST).exists()
+    if folder.is_dir() and any(folder.iterdir()) and not holds_model:
         raise InputError(f"{folder}: holds other files than a model; name a new folder")
     parts: dict[str, dict[str, Any]] = {}
     files: dict[str, bytes] = {}
@@ -39,7 +41,7 @@ def export(checkpoints: Sequence[Path], folder: Path, base: str = "default") -> 
         parts[part], files[f"{part}.safetensors"], files[f"{part}.onnx"] = _exported(checkpoint)
     for part in PARTS:
         if part not in parts:
-            model = Model.open(base)
+            model = Model.open(base or (folder if holds_model else "default"))
             parts[part] = model.parts[part]
             files |= {name: model.read(name) for name in (f"{part}.safetensors", f"{part}.onnx")}
 

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from facepyramid.data.corpus import Corpus
 from facepyramid.data.views import Views, complex_normal
 
 _HARD_LOGIT = -2.0
@@ -30,14 +31,15 @@ class HardNegatives:
         views = Views(self.pictures[chosen], *self.frames[chosen].T)
         return views.moved(_JITTER * complex_normal(rng, count), _JITTER * complex_normal(rng, count))
 
-    def offer(self, views: Views, logits: Tensor, misalignment: Tensor, backgrounds: int) -> None:
-        """Keep the hard ones of `views`. Pictures numbered from `backgrounds` on hold faces."""
+    def offer(self, views: Views, logits: Tensor, misalignment: Tensor, corpus: Corpus) -> None:
+        """Keep the hard ones of `views`, given what the network said of them."""
         turn, shift = misalignment.detach().cpu().double().numpy().view(complex).T
         views = views.moved(turn.real + 1j * turn.imag.clip(-_MAX_TURN, _MAX_TURN), shift)
-        upside_down = views.down.imag < -0.3 * abs(views.down)
-        faceless = (views.picture < backgrounds) | upside_down
-        usable = faceless & (abs(views.down) > 4) & (abs(views.down) < 100)
-        hard = views[usable & (logits.detach().cpu().numpy() > _HARD_LOGIT)]
+        unit = abs(views.down)
+        faceless = (views.picture < corpus.background_count) | (views.down.imag < -0.5 * unit)
+        is_hard = logits.detach().cpu().numpy() > _HARD_LOGIT
+        hard = views[faceless & is_hard & (unit > 4) & (unit < 100)]
+        hard = hard[~_on_a_face(hard, corpus)]  # Upside-down faces would crowd out all else.
         slots = (self.added + np.arange(len(hard))) % len(self.pictures)
         self.pictures[slots] = hard.picture
         self.frames[slots] = np.stack([hard.centre, hard.right, hard.down], 1)
@@ -49,3 +51,12 @@ class HardNegatives:
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
         self.pictures, self.frames = state["pictures"].numpy(), state["frames"].numpy()
         self.added = int(state["added"])
+
+
+def _on_a_face(views: Views, corpus: Corpus) -> np.ndarray:
+    on_a_face = np.zeros(len(views), bool)
+    for n, faces in enumerate(map(corpus.faces_in, views.picture)):
+        scales = abs(corpus.axes[faces])
+        near = abs(corpus.centres[faces] - views.centre[n]) < scales
+        on_a_face[n] = (near & (abs(np.log(abs(views.down[n]) / scales)) < 0.7)).any()
+    return on_a_face

@@ -59,7 +59,7 @@ class LikelihoodTraining(Part):
         output = self.network(patches)
         last = output[-len(faceless) :]
         logits, misalignment = last[:, outputs.FACE_LOGIT], last[:, outputs.MISALIGNMENT]
-        self.hard_negatives.offer(faceless, logits, misalignment, self.examples.corpus.background_count)
+        self.hard_negatives.offer(faceless, logits, misalignment, self.examples.corpus)
         return output
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:

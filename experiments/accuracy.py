@@ -1,0 +1,75 @@
+"""Score a model on the val splits or, with --test, on BioID, cmu and the clips."""
+
+import argparse
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+import facepyramid
+from facepyramid.data.labels import read_backgrounds, read_bioid, read_faces_csv
+from facepyramid.evaluation.stills import score
+
+THRESHOLDS = (0.025, 0.05, 0.1, 0.25)
+
+
+def stills(sets, model):
+    print("| Set | Faces | d_eye ≤ 0.025 | 0.05 | 0.10 | 0.25 | Found | Unmatched |")
+    print("|---" * 8 + "|")
+    for name, (pictures, options) in sets.items():
+        detector = facepyramid.Detector(model=model, **options)
+        found = ([face.points for face in detector(each.path)] for each in pictures)
+        result = score(found, [each.faces for each in pictures])
+        shares = [f"{100 * result.within(t):.1f}" if len(result.errors) else "" for t in (*THRESHOLDS, 0.5)]
+        print(f"| {name} | {len(result.errors)} | {' | '.join(shares)} | {result.false_faces} |")
+
+
+def holds(face, x, y, width, height):
+    """The eyes' midpoint is in the box's upper 80% or 10% above it, and they fit in its width."""
+    right, left = face.points[:2]
+    middle = (right + left) / 2
+    inside = x <= middle.real <= x + width and y - 0.1 * height <= middle.imag <= y + 0.8 * height
+    return inside and abs(left - right) < width
+
+
+def clips(folder, model):
+    print("\n| Clip | Frames | Held | Ids | Frames by number of faces |\n" + "|---" * 5 + "|")
+    for path in sorted(folder.iterdir()):
+        if path.suffix == ".csv":
+            continue
+        frames = [frame.faces for frame in facepyramid.track(path, model=model)]
+        held = ""
+        if (labels := path.with_suffix(".csv")).exists():
+            boxes = np.genfromtxt(labels, delimiter=",", skip_header=1)
+            hits = [any(holds(face, *box) for face in frames[int(n)]) for n, *box in boxes]
+            held = f"{100 * np.mean(hits):.1f}"
+        ids = {face.id for faces in frames for face in faces}
+        counts = ", ".join(f"{n}: {c}" for n, c in sorted(Counter(map(len, frames)).items()))
+        print(f"| `{path.stem}` | {len(frames)} | {held} | {len(ids)} | {counts} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--model", default="default")
+    parser.add_argument("--test", action="store_true")
+    arguments = parser.parse_args()
+    data = arguments.data
+    if arguments.test:
+        bioid = read_bioid(data / "bioid")
+        sets = {
+            "BioID": (bioid, {}),
+            "BioID, near": (bioid, {"min_eye_distance": 24}),
+            "`cmu`": (read_faces_csv(data / "cmu" / "faces.csv"), {}),
+        }
+        stills(sets, arguments.model)
+        clips(data / "clips", arguments.model)
+    else:
+        names = ("cuhk", "aflw", "caltech")
+        sets = {f"`{n}`": (read_faces_csv(data / n / "faces.csv", "val"), {}) for n in names}
+        sets["`backgrounds`"] = read_backgrounds(data / "backgrounds", "val"), {}
+        stills(sets, arguments.model)
+
+
+if __name__ == "__main__":
+    main()

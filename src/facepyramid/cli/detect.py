@@ -1,0 +1,62 @@
+"""Find the faces in pictures.
+
+examples:
+  facepyramid detect photo.jpg -o marked.jpg
+  facepyramid detect holiday/*.jpg -o marked/ --json faces.jsonl
+"""
+
+import argparse
+import os
+from pathlib import Path
+
+from facepyramid.cli import common
+from facepyramid.errors import InputError
+from facepyramid.inference.detector import Detector
+from facepyramid.media.overlay import annotated
+from facepyramid.media.pictures import WRITTEN_SUFFIXES, read_pixels, write_picture
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("pictures", nargs="+", type=Path, metavar="PICTURE")
+    parser.add_argument(
+        "-o", "--output", help="draw the faces: into this file for one picture, else this folder"
+    )
+    common.add_shared_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    paths = arguments.pictures
+    outputs = _outputs(paths, arguments.output) if arguments.output else {}
+    common.check_outputs(paths, outputs.values(), arguments.json)
+    detector, failed = Detector(**common.options_of(arguments)), False
+    with common.open_results(arguments.json) as results:
+        for path in common.with_progress(paths, "picture", arguments.json):
+            try:
+                pixels = read_pixels(path)
+            except InputError as error:
+                common.report(error)
+                failed = True
+                continue
+            faces = detector(pixels)
+            results.write({"image": str(path)}, faces)
+            if outputs:
+                write_picture(outputs[path], annotated(pixels, faces))
+    return int(failed)
+
+
+def _outputs(paths: list[Path], output: str) -> dict[Path, Path]:
+    target = Path(output)
+    if target.suffix and not target.is_dir() and not output.endswith(("/", os.sep)):
+        if len(paths) > 1:
+            raise InputError(f"{output}: several pictures need a folder, such as {target.stem}/")
+        if target.suffix.lower() not in WRITTEN_SUFFIXES:
+            raise InputError(f"{output}: pictures are written as {', '.join(WRITTEN_SUFFIXES)}")
+        return {paths[0]: target}
+    # The folders that tell the inputs apart are kept, so that equal names do not collide.
+    full = {path: path.parent.resolve() / path.name for path in paths}
+    shared = os.path.commonpath([each.parent for each in full.values()])
+    return {path: _writable(target / each.relative_to(shared)) for path, each in full.items()}
+
+
+def _writable(path: Path) -> Path:
+    return path if path.suffix.lower() in WRITTEN_SUFFIXES else Path(f"{path}.png")

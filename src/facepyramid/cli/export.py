@@ -1,0 +1,26 @@
+"""Turn training runs into a model folder for --model and Detector(model=...).
+
+examples:
+  facepyramid export runs/proposer runs/likelihood runs/eyes -o my-model
+  facepyramid export runs/eyes -o my-model   # with the default model's other parts
+"""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a folder or checkpoint")
+    parser.add_argument("-o", "--output", type=Path, required=True, help="the model's folder")
+    parser.add_argument(
+        "--base",
+        help="the model that supplies the other parts (default: the one in OUTPUT, else default)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from facepyramid.training.export import export  # here, because it imports torch
+
+    export(arguments.runs, arguments.output, arguments.base)
+    print(f"Wrote {arguments.output}")
+    return 0
