@@ -20,7 +20,10 @@ def stills(sets, model):
         detector = facepyramid.Detector(model=model, **options)
         found = ([face.points for face in detector(each.path)] for each in pictures)
         result = score(found, [each.faces for each in pictures])
-        shares = [f"{100 * result.within(t):.1f}" if len(result.errors) else "" for t in (*THRESHOLDS, 0.5)]
+        shares = [
+            f"{100 * result.within(t):.1f}" if len(result.errors) else ""
+            for t in (*THRESHOLDS, 0.5)
+        ]
         print(f"| {name} | {len(result.errors)} | {' | '.join(shares)} | {result.false_faces} |")
 
 

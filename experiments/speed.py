@@ -62,7 +62,9 @@ def compare(job, frames, ours, peer_name, peer):
 
 
 def rgb_pictures(labelled):
-    return [np.dstack([p] * 3) if p.ndim == 2 else p for p in (read_pixels(e.path) for e in labelled)]
+    return [
+        np.dstack([p] * 3) if p.ndim == 2 else p for p in (read_pixels(e.path) for e in labelled)
+    ]
 
 
 def main():
@@ -87,7 +89,9 @@ def main():
     if arguments.yunet:
         cmu = rgb_pictures(read_faces_csv(data / "cmu" / "faces.csv"))
         for name, pictures in (("BioID", bioid), ("cmu", cmu)):
-            compare(f"{name}, default reach", pictures, detector(), "YuNet-n", yunet(arguments.yunet))
+            compare(
+                f"{name}, default reach", pictures, detector(), "YuNet-n", yunet(arguments.yunet)
+            )
     for name in CLIPS:
         frames = [frame.rgb() for frame in read_video(data / "clips" / name)]
         people = 3 if name.startswith("three") else 1

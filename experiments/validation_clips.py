@@ -46,7 +46,13 @@ def clips(data):
         actors = [Actor(colour(s.path), tuple(s.faces[0, :2]), wandering(rng)) for s in stills]
         frames, truth = zip(*render(background, actors, FRAMES), strict=True)
         light, noise = rng.choice([1, 0.6, 0.25]), rng.normal(0, 3, (7, 300, 400, 1))
-        yield [(f * light + noise[n % 7]).clip(0, 255).astype(np.uint8) for n, f in enumerate(frames)], truth
+        yield (
+            [
+                (f * light + noise[n % 7]).clip(0, 255).astype(np.uint8)
+                for n, f in enumerate(frames)
+            ],
+            truth,
+        )
 
 
 def report(model, material):

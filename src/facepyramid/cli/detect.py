@@ -2,22 +2,25 @@
 
 examples:
   facepyramid detect photo.jpg -o marked.jpg
-  facepyramid detect holiday/*.jpg -o marked/ --json faces.jsonl
+  facepyramid detect holiday/ -o marked/ --json faces.jsonl
 """
 
 import argparse
 import os
+import warnings
 from pathlib import Path
 
 from facepyramid.cli import common
 from facepyramid.errors import InputError
 from facepyramid.inference.detector import Detector
 from facepyramid.media.overlay import annotated
-from facepyramid.media.pictures import WRITTEN_SUFFIXES, read_pixels, write_picture
+from facepyramid.media.pictures import WRITTEN_SUFFIXES, is_picture_name, read_pixels, write_picture
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("pictures", nargs="+", type=Path, metavar="PICTURE")
+    parser.add_argument(
+        "paths", nargs="+", type=Path, metavar="PATH", help="a picture, or a folder to search"
+    )
     parser.add_argument(
         "-o", "--output", help="draw the faces: into this file for one picture, else this folder"
     )
@@ -25,7 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    paths = arguments.pictures
+    # Pillow warns of damage that is reported below in one line, and of sizes that cameras make.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+    skipped = Path(arguments.output).resolve() if arguments.output else None
+    paths = [picture for path in arguments.paths for picture in _pictures_at(path, skipped)]
     outputs = _outputs(paths, arguments.output) if arguments.output else {}
     common.check_outputs(paths, outputs.values(), arguments.json)
     detector, failed = Detector(**common.options_of(arguments)), False
@@ -42,6 +48,20 @@ def run(arguments: argparse.Namespace) -> int:
             if outputs:
                 write_picture(outputs[path], annotated(pixels, faces))
     return int(failed)
+
+
+def _pictures_at(path: Path, output: Path | None) -> list[Path]:
+    """A folder's pictures at any depth, less those that an earlier run drew into `output`."""
+    if not path.is_dir():
+        return [path]
+    pictures = [
+        each for each in sorted(path.rglob("*")) if is_picture_name(each) and each.is_file()
+    ]
+    if output and path.resolve() in output.parents:
+        pictures = [each for each in pictures if output not in each.resolve().parents]
+    if not pictures:
+        raise InputError(f"{path}: the folder holds no pictures")
+    return pictures
 
 
 def _outputs(paths: list[Path], output: str) -> dict[Path, Path]:

@@ -1,7 +1,9 @@
 """`facepyramid train`: Hydra reads the rest of the command line."""
 
+import logging
 import shlex
 import sys
+import warnings
 from pathlib import Path
 
 import hydra
@@ -32,5 +34,9 @@ def _main(config: DictConfig) -> None:
 
 def run(arguments: list[str]) -> int:
     sys.argv[1:] = arguments
+    # Lightning's advertisements and its own deprecations are nothing that a user can act on.
+    notices = logging.getLogger("lightning.pytorch.utilities.rank_zero")
+    notices.addFilter(lambda record: "Tip:" not in record.getMessage())
+    warnings.filterwarnings("ignore", category=FutureWarning, module="lightning")
     _main()
     return 0

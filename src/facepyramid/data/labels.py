@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from facepyramid.errors import InputError
+from facepyramid.media.pictures import is_picture_name
 from facepyramid.pose import Points
 
 POINTS = ("right_eye", "left_eye", "nose", "mouth", "mouth_right", "mouth_left")
@@ -20,7 +21,6 @@ MIRRORED = [1, 0, 2, 3, 5, 4]  # what each point is called in a mirror
 _UNLABELLED = complex(math.nan, math.nan)
 _SPLITS = ("train", "val", "test")
 _REQUIRED = ("image", "split", "right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
-_PICTURE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".tif", ".tiff", ".webp")
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def _pictures_in(folder: Path) -> list[Path]:
         paths = sorted(folder.iterdir())
     except OSError as error:
         raise InputError.about(folder, error) from error
-    return [p for p in paths if p.suffix.lower() in _PICTURE_SUFFIXES and p.name[0] != "."]
+    return list(filter(is_picture_name, paths))
 
 
 def _text(path: Path) -> str:

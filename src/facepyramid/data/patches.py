@@ -40,7 +40,10 @@ class PatchExamples(Examples):
         middle = np.full(len(covered), (self.size - 1) * (0.5 + 0.5j))
         occlude(rng, self.corpus, covered, middle, np.full(len(covered), self.size / 3))
         for n in np.flatnonzero(rng.random(len(views)) < _CUT_BY_EDGE):
-            turned, edge = np.rot90(patches[n], rng.integers(4)), rng.integers(self.size * 3 // 7)
+            turned, edge = (
+                np.rot90(patches[n], int(rng.integers(4))),
+                rng.integers(self.size * 3 // 7),
+            )
             turned[:edge] = turned[edge]
         return degrade(rng, patches, self.blur)
 

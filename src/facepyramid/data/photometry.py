@@ -50,7 +50,9 @@ def _rotated_grid(rng: np.random.Generator, count: int, x: Tensor, y: Tensor) ->
 def _shadow(rng: np.random.Generator, batch: Tensor) -> Tensor:
     """Darken one side of a line, with an edge from sharp to a gentle slope."""
     count, height, width = batch.shape
-    across, _ = _rotated_grid(rng, count, torch.linspace(-1, 1, width), torch.linspace(-1, 1, height))
+    across, _ = _rotated_grid(
+        rng, count, torch.linspace(-1, 1, width), torch.linspace(-1, 1, height)
+    )
     edge = (across - _each(rng.normal(0, 0.25, count))) * _each(log_uniform(rng, 2, 40, count))
     return batch * (1 - edge.sigmoid_() * _each(rng.uniform(0.2, 0.85, count)))
 

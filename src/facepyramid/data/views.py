@@ -45,7 +45,9 @@ class Views:
         return Views(self.picture[index], self.centre[index], self.right[index], self.down[index])
 
     def __add__(self, other: "Views") -> "Views":
-        return Views(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Views(
+            *map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
     def moved(self, turn: Points, shift: Points) -> "Views":
         """Moved in their own frames by `Offset`s, given as log scale + i roll and x + iy."""
@@ -62,7 +64,7 @@ class Views:
         right, down = self.right[:, None], self.down[:, None]
         relative = points - self.centre[:, None]
         x, y = (relative.conj() * down).imag, (right.conj() * relative).imag
-        return (x + 1j * y) / (right.conj() * down).imag
+        return np.asarray((x + 1j * y) / (right.conj() * down).imag, complex)
 
     def locate_labels(self, labels: Points) -> Points:
         """As `locate` for (N, 6) labels, with left and right renamed in mirrored views."""
@@ -120,7 +122,11 @@ def occlude(
     depth, length = rng.uniform(0.4, 2.0, count) * units, rng.uniform(0.6, 3.5, count) * units
     middle = centres + direction * (depth / 2 + rng.uniform(-0.2, 0.7, count) * units)
     for i, (patch, cover) in enumerate(zip(patches, covers, strict=True)):
-        box = ((middle[i].real, middle[i].imag), (depth[i], length[i]), np.angle(direction[i], True))
+        box = (
+            (middle[i].real, middle[i].imag),
+            (depth[i], length[i]),
+            np.angle(direction[i], True),
+        )
         mask = np.zeros(patch.shape, np.uint8)
         if i % 2:
             cv2.ellipse(mask, box, 1, cv2.FILLED)

@@ -18,7 +18,8 @@ class ClipScore:
 
 def score_clip(found: Sequence[Sequence[Face]], truth: Iterable[Points]) -> ClipScore:
     """`truth` has each frame's (people, 2) eyes, NaN while a person cannot be seen."""
-    visible, last_id, switches = [], {}, 0  # type: ignore[var-annotated]
+    visible, switches = [], 0
+    last_id: dict[int, int | None] = {}
     points = [[face.points for face in faces] for faces in found]
     for faces, own_points, eyes in zip(found, points, truth, strict=True):
         people = np.flatnonzero(~np.isnan(eyes).any(1))

@@ -49,7 +49,9 @@ class Detector:
         picture = read_grey(image, self.options.bgr)
         estimates = self._finder.aligner.align(picture, [_pose_of(face) for face in faces])
         least = self.options.min_confidence
-        return self._faces(picture, [each for each in estimates if probability(each.logit) >= least])
+        return self._faces(
+            picture, [each for each in estimates if probability(each.logit) >= least]
+        )
 
     def _faces(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> list[Face]:
         self._finder.aligner.refine_eyes(picture, estimates)

@@ -20,7 +20,7 @@ def _option(default: Any, meaning: str, **argument: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    model: str | PathLike[str] = _option(
+    model: str | PathLike[str] = _option(  # noqa: RUF009
         "default", "a shipped model's name, or a folder that `facepyramid export` wrote", type=str
     )
     min_eye_distance: float | None = _option(

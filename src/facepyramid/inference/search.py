@@ -43,7 +43,8 @@ class Search:
         turns = [1, 1j, -1j][: 3 if max_roll > _ROLL_RANGE else 1]
         turns += [-1] * (max_roll > 90 + _ROLL_RANGE)
         largest = _LARGEST_FACE * min(picture.width, picture.height)
-        step, proposals = reach / self._strides[0], []
+        step = reach / self._strides[0]
+        proposals: list[Proposal] = []
         while True:
             for turn in turns:
                 proposals += self._whole(picture, step * turn)
@@ -80,7 +81,9 @@ class Search:
         pixels = np.empty((1, height, width), np.uint8)
         picture.sample(centre, step, 1j * step, pixels[0])
         frame = Pose(centre - step * complex(width - 1, height - 1) / 2, step)
-        for stride, (cells,) in zip(self._strides, self._engine.run("proposer", pixels), strict=True):
+        for stride, (cells,) in zip(
+            self._strides, self._engine.run("proposer", pixels), strict=True
+        ):
             logits = cells[0]
             peaks = logits >= np.maximum(cv2.dilate(logits, _NEIGHBOURS), MIN_LOGIT)
             for index in np.flatnonzero(peaks).tolist():

@@ -31,7 +31,9 @@ class TorchEngine:
 
     def run(self, part: str, pixels: Pixels) -> list[np.ndarray]:
         outputs = self._networks[part](torch.from_numpy(pixels).to(self._device))
-        return [each.cpu().numpy() for each in (outputs if isinstance(outputs, list) else [outputs])]
+        return [
+            each.cpu().numpy() for each in (outputs if isinstance(outputs, list) else [outputs])
+        ]
 
     def ascend(
         self, picture: GreyPicture, starts: Sequence[Pose], priors: Sequence[Expectation | None]
@@ -41,8 +43,12 @@ class TorchEngine:
         windows = self._tensor(cut_patches(picture, starts, size, span))
         middle = Pose((size - 1) * (0.5 + 0.5j), size / span)
         # An infinitely wide prior is no prior.
-        expected = [prior or Expectation(start, np.inf) for start, prior in zip(starts, priors, strict=True)]
-        previous = [middle.moved(a.offset_to(b.pose)) for a, b in zip(starts, expected, strict=True)]
+        expected = [
+            prior or Expectation(start, np.inf) for start, prior in zip(starts, priors, strict=True)
+        ]
+        previous = [
+            middle.moved(a.offset_to(b.pose)) for a, b in zip(starts, expected, strict=True)
+        ]
         prior = MarkovPrior(
             self._tensor([pose.parameters for pose in previous]),
             self._tensor([each.sigma for each in expected]),

@@ -12,7 +12,13 @@ from facepyramid.pose import fit_poses
 # Where ArcFace (Deng et al., 2019) puts the five landmarks in a crop of 112x112 pixels.
 _ARCFACE_SIZE = 112
 ARCFACE_LANDMARKS = np.array(
-    [38.2946 + 51.6963j, 73.5318 + 51.5014j, 56.0252 + 71.7366j, 41.5493 + 92.3655j, 70.7299 + 92.2041j]
+    [
+        38.2946 + 51.6963j,
+        73.5318 + 51.5014j,
+        56.0252 + 71.7366j,
+        41.5493 + 92.3655j,
+        70.7299 + 92.2041j,
+    ]
 )
 
 

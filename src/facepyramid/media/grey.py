@@ -50,7 +50,9 @@ class GreyPicture:
             region = _halved(region)
 
         first = centre - across - along - complex(left, top)
-        matrix = np.array(((right.real, down.real, first.real), (right.imag, down.imag, first.imag)))
+        matrix = np.array(
+            ((right.real, down.real, first.real), (right.imag, down.imag, first.imag))
+        )
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         cv2.warpAffine(region, matrix, (width, height), out, flags, cv2.BORDER_REPLICATE)
 

@@ -9,7 +9,14 @@ from facepyramid.face import Face
 from facepyramid.media.grey import Pixels
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
-_COLOURS = ((86, 180, 233), (230, 159, 0), (0, 158, 115), (240, 228, 66), (204, 121, 167), (213, 94, 0))
+_COLOURS = (
+    (86, 180, 233),
+    (230, 159, 0),
+    (0, 158, 115),
+    (240, 228, 66),
+    (204, 121, 167),
+    (213, 94, 0),
+)
 _FRACTION_BITS = 4  # OpenCV draws at sub-pixel positions given in fixed point.
 
 
@@ -28,7 +35,9 @@ def annotated(pixels: Pixels, faces: Sequence[Face]) -> Pixels:
         label = f"{face.confidence:.2f}" if face.id is None else f"#{face.id} {face.confidence:.2f}"
         size = max(scale / 100, 0.35)
         at = round(x), round(max(y - 3 * thickness, 26 * size))
-        cv2.putText(canvas, label, at, cv2.FONT_HERSHEY_SIMPLEX, size, colour, thickness, cv2.LINE_AA)
+        cv2.putText(
+            canvas, label, at, cv2.FONT_HERSHEY_SIMPLEX, size, colour, thickness, cv2.LINE_AA
+        )
     return canvas
 
 

@@ -19,6 +19,18 @@ if TYPE_CHECKING:
 PictureSource: TypeAlias = "str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Tensor"
 
 WRITTEN_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
+_SUFFIXES = (
+    *WRITTEN_SUFFIXES,
+    ".avif",
+    ".gif",
+    ".heic",
+    ".heif",
+    ".mpo",
+    ".pgm",
+    ".ppm",
+    ".tif",
+    ".tiff",
+)
 
 _ACCEPTED_ARRAYS = (
     "accepted are (H, W), (H, W, C) and (C, H, W) with 1, 3 or 4 channels, "
@@ -56,6 +68,11 @@ def write_picture(path: Path, pixels: Pixels) -> None:
     """In the format that `path` names, which is one of WRITTEN_SUFFIXES."""
     with written_whole(path) as partial:
         Image.fromarray(pixels).save(partial, quality=92)
+
+
+def is_picture_name(path: Path) -> bool:
+    """Hidden files are not: macOS leaves a `._photo.jpg` beside each picture."""
+    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
 
 
 def _is_array(source: object) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -20,6 +20,7 @@ _LUMA_FIRST = {"gray", "nv12", "nv21"} | {
     f"yuv{kind}{layout}p" for kind in ("", "j") for layout in (420, 422, 444)
 }
 _FALLBACK_RATE = 25
+_LENGTH_TOLERANCE = 0.5  # seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,7 @@ class VideoFrame:
         if frame.format.name not in _LUMA_FIRST or self.pixel_aspect != 1:
             return self._converted("gray")
         plane = frame.planes[0]
-        rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)
+        rows = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)
         return self._upright(rows[: frame.height, : frame.width])
 
     def rgb(self) -> Pixels:
@@ -83,14 +84,39 @@ def _frames(
         interval = float(1 / (stream.guessed_rate or _FALLBACK_RATE))
         index, origin, time = 0, None, -interval
         try:
-            for decoded in container.decode(stream):
-                if origin is None and decoded.pts is not None:
-                    origin = decoded.time - (time + interval)
-                stamp = None if origin is None or decoded.pts is None else decoded.time - origin
-                time = stamp if stamp is not None and stamp > time else time + interval
+            for decoded in _decoded(container, interval):
+                stamp = time
+                if decoded.pts is not None:
+                    origin = decoded.time - (time + interval) if origin is None else origin
+                    stamp = decoded.time - origin
+                time = stamp if stamp > time else time + interval
                 yield VideoFrame(index, time, decoded, aspect)
                 index += 1
-        except av.FFmpegError as error:
-            raise InputError(f"{path}: damaged after {index} frames: {error.strerror}") from error
+        except (av.FFmpegError, EOFError) as error:
+            cause = "cut short" if isinstance(error, EOFError) else "damaged"
+            raise InputError(f"{path}: {cause} after {index} frames") from error
         if not index:
             raise InputError(f"{path}: no frame can be decoded")
+
+
+def _decoded(
+    container: "av.container.InputContainer", interval: float
+) -> Iterator["av.VideoFrame"]:
+    """FFmpeg ends a truncated file as if it were whole, so its length is checked here."""
+    stream, end = container.streams.video[0], 0.0
+    for packet in container.demux():
+        if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
+            end = max(end, (stamp + (packet.duration or 0)) * float(packet.time_base))
+        if packet.stream is stream:
+            yield from stream.decode(packet)
+    if end < _declared_seconds(container) - _LENGTH_TOLERANCE - 2 * interval:
+        raise EOFError
+
+
+def _declared_seconds(container: "av.container.InputContainer") -> float:
+    """0 for the formats whose length is only estimated."""
+    stream, format = container.streams.video[0], container.format.name.split(",")[0]
+    if format == "matroska":
+        return (container.duration or 0) / 1e6
+    ticks = {"avi": stream.frames, "mov": stream.duration}.get(format)
+    return float((ticks or 0) * (stream.time_base or 0))

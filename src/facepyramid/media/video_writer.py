@@ -81,7 +81,7 @@ class _Sound:
             while self._position is None or self._position < time * _SAMPLE_RATE:
                 frame = next(self._frames)
                 if self._position is None:
-                    start = frame.time - self._origin if frame.pts is not None else 0
+                    start = 0 if frame.time is None else frame.time - self._origin
                     self._position = round(start * _SAMPLE_RATE)
                 for piece in self._resampler.resample(frame):
                     piece.pts, piece.time_base = self._position, Fraction(1, _SAMPLE_RATE)

@@ -190,7 +190,8 @@ class _Responses:
 
     def total(self, links: list[tuple[Template, Tensor]], bias: Tensor, shape: Shape) -> Tensor:
         """The sum of the responses and the bias, as (N, arrays, H, W) for `shape` (N, H, W)."""
-        terms, size = [], shape[1:]
+        terms: list[Tensor] = []
+        size = shape[1:]
         for template, source in links:
             # The bias rides on the first link, where a convolution adds it at no cost.
             own_bias = None if terms else bias

@@ -49,10 +49,7 @@ class Proposer(nn.Module):
         """The outputs after each iteration."""
         states = self.pyramid([normalise_contrast(pictures[:, None].float())], self.steps)
         readouts = list(zip(self.output_layers, self.readouts, self.readout_bias, strict=True))
-        return [
-            [readout(state[z], bias) for z, readout, bias in readouts]
-            for state in states
-        ]
+        return [[readout(state[z], bias) for z, readout, bias in readouts] for state in states]
 
 
 def normalise_contrast(pictures: Tensor) -> Tensor:

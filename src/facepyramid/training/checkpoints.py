@@ -1,4 +1,4 @@
-"""Checkpoints: Lightning's, plus a format version and the run's config. They hold no live object."""
+"""Checkpoints: Lightning's, plus a format version and the run's config; no live objects."""
 
 from pathlib import Path
 from typing import Any

@@ -98,7 +98,12 @@ def _graph(network: nn.Module) -> onnx.ModelProto:
     proto = program.model_proto
     _store_as_half(proto.graph)
     # The exporter notes each node's source file and line.
-    for entry in (proto.graph, *proto.graph.node, *proto.graph.value_info, *proto.graph.initializer):
+    for entry in (
+        proto.graph,
+        *proto.graph.node,
+        *proto.graph.value_info,
+        *proto.graph.initializer,
+    ):
         entry.ClearField("metadata_props")
     onnx.checker.check_model(proto)
     return proto
@@ -112,5 +117,7 @@ def _store_as_half(graph: onnx.GraphProto) -> None:
             half = values.astype(np.float16)
             if np.array_equal(half, values):
                 tensor.CopyFrom(onnx.numpy_helper.from_array(half, f"{name}.half"))
-                cast = onnx.helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT)
+                cast = onnx.helper.make_node(
+                    "Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT
+                )
                 graph.node.insert(0, cast)

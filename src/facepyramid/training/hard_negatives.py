@@ -29,7 +29,9 @@ class HardNegatives:
         count = min(count, self.added)
         chosen = rng.integers(min(max(self.added, 1), len(self.pictures)), size=count)
         views = Views(self.pictures[chosen], *self.frames[chosen].T)
-        return views.moved(_JITTER * complex_normal(rng, count), _JITTER * complex_normal(rng, count))
+        return views.moved(
+            _JITTER * complex_normal(rng, count), _JITTER * complex_normal(rng, count)
+        )
 
     def offer(self, views: Views, logits: Tensor, misalignment: Tensor, corpus: Corpus) -> None:
         """Keep the hard ones of `views`, given what the network said of them."""

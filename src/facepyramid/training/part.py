@@ -38,7 +38,7 @@ class Part(LightningModule):
         workers: int,
     ) -> None:
         super().__init__()
-        self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = network.to(memory_format=torch.channels_last)
         self._make_optimizer = optimizer
         self.examples, self._val_examples = examples, val_examples
         self.steps, self._steps_per_epoch = steps, steps_per_epoch

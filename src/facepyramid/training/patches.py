@@ -52,7 +52,10 @@ class LikelihoodTraining(Part):
         """The outputs for the batch and for replayed false faces, whose hard ones are kept."""
         rng = np.random.default_rng([self.examples.seed, self.global_step, 1])
         frames = batch["faceless_frames"].cpu().numpy()
-        faceless, patches = Views(batch["faceless_pictures"].cpu().numpy(), *frames.T), batch["patches"]
+        faceless, patches = (
+            Views(batch["faceless_pictures"].cpu().numpy(), *frames.T),
+            batch["patches"],
+        )
         if replayed := self.hard_negatives.draw(rng, self.replayed):
             faceless += replayed
             patches = torch.cat([patches, self.examples.render(rng, replayed).to(patches.device)])

@@ -1,6 +1,7 @@
 """One training run, from a composed Hydra config."""
 
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
@@ -24,7 +25,9 @@ _RECIPE = ("part", "network", "optimizer", "module", "examples", "seed", "steps"
 
 def train(config: DictConfig, folder: Path) -> dict[str, float]:
     """Train into `folder`, resuming from its checkpoint if it has one. Returns the last metrics."""
-    plain = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True))
+    plain = cast(
+        dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    )
     checkpoint = folder / CHECKPOINT_NAME
     if checkpoint.exists():
         _check_same_recipe(plain, checkpoint)
@@ -37,12 +40,12 @@ def train(config: DictConfig, folder: Path) -> dict[str, float]:
 
     network = NETWORKS[config.part](**plain["network"])
     corpora = [Corpus(**plain["data"], split=split) for split in ("train", "val")]
-    module = instantiate(config.module, _partial_=True)(
+    module = _factory(config.module)(
         network=network,
-        optimizer=instantiate(config.optimizer, _partial_=True),
-        examples=instantiate(config.examples, _partial_=True)(corpora[0], seed=config.seed),
+        optimizer=_factory(config.optimizer),
+        examples=_factory(config.examples)(corpora[0], seed=config.seed),
         # The same in every run, so that runs can be compared.
-        val_examples=instantiate(config.examples, _partial_=True)(
+        val_examples=_factory(config.examples)(
             corpora[1], seed=0, batch_size=config.val_batch_size
         ),
         **{key: config[key] for key in ("steps", "steps_per_epoch", "val_batches", "workers")},
@@ -60,8 +63,15 @@ def train(config: DictConfig, folder: Path) -> dict[str, float]:
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PossibleUserWarning)  # It asks for workers.
-        trainer.fit(module, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
+        trainer.fit(
+            module, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True
+        )
     return {name: float(value) for name, value in trainer.callback_metrics.items()}
+
+
+def _factory(node: DictConfig) -> Callable[..., Any]:
+    # Plain lists and dicts: OmegaConf's own would end up in checkpoints, as live objects.
+    return instantiate(node, _partial_=True, _convert_="all")
 
 
 def _check_same_recipe(config: dict[str, Any], checkpoint: Path) -> None:

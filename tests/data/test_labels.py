@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from facepyramid import InputError
+from facepyramid.data.labels import read_backgrounds, read_bioid, read_faces_csv
+
+HEADER = "image,split,right_eye_x,right_eye_y,left_eye_x,left_eye_y,nose_x,nose_y"
+CLEAN = (
+    f"{HEADER}\na.png,train,10.5,20,30,20.25,,\nb.png,val,1,2,3,4,2,5\na.png,train,5,6,7,8,6,9\n"
+)
+
+
+def read(folder, text, split=None):
+    (folder / "faces.csv").write_bytes(text.encode())
+    return read_faces_csv(folder / "faces.csv", split)
+
+
+def test_faces_are_grouped_by_picture_within_a_split(tmp_path):
+    (picture,) = read(tmp_path, CLEAN, "train")
+    assert picture.path == tmp_path / "a.png"
+    assert picture.faces[:, :2].tolist() == [[10.5 + 20j, 30 + 20.25j], [5 + 6j, 7 + 8j]]
+    assert np.isnan(picture.faces[:, 2]).tolist() == [True, False]
+
+
+@given(
+    x=st.integers(1000, 900_000).map(lambda n: n / 100),
+    delimiter=st.sampled_from(",;\t"),
+    ending=st.sampled_from(["\n", "\r\n", "\r"]),
+    start=st.sampled_from(["", "\ufeff", "My labels\n\n", "sep=;\n"]),
+    upper=st.booleans(),
+)
+def test_a_spreadsheets_file_reads_the_same(tmp_path_factory, x, delimiter, ending, start, upper):
+    text = f"{HEADER.upper() if upper else HEADER}\n,,,,,,,\na,Train,{x},2,3,4,,\n\n"
+    if delimiter != ",":
+        text = text.replace(",", delimiter).replace(".", ",")
+    (picture,) = read(
+        tmp_path_factory.mktemp("labels"), (start + text).replace("\n", ending), "train"
+    )
+    assert picture.faces[:, :2].tolist() == [[x + 2j, 3 + 4j]]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("a,train,1,2,x,4,,", "left_eye is"),
+        ("a,train,1,2,nan,4,,", "left_eye is"),
+        ('a,train,1,2,"1,234",4,,', "left_eye is"),
+        ("a,train,1,2,3,4,5,", "nose is"),
+        ("a,train,1,,3,4,,", "right_eye_y is empty"),
+        ("a,train,1,2,1,2,,", "both eyes"),
+        ("a,dev,1,2,3,4,,", "split is 'dev'"),
+        ("a,train,1,5,2,5,3,5,4,5", "10 cells under 8"),
+        ("a,train,1,2,3", "5 cells under 8"),
+    ],
+)
+def test_a_bad_row_is_named_with_its_cause(tmp_path, row, cause):
+    with pytest.raises(InputError, match=f"faces.csv, line 3: {cause}"):
+        read(tmp_path, f"{HEADER}\n\n{row}\n")
+
+
+def test_a_missing_column_is_named(tmp_path):
+    with pytest.raises(InputError, match="no column left_eye_y"):
+        read(tmp_path, CLEAN.replace("left_eye_y", "other"))
+
+
+def test_bioid_lists_the_left_eye_first(tmp_path):
+    (tmp_path / "BioID_0000.pgm").touch()
+    (tmp_path / "BioID_0000.eye").write_bytes(b"#LX\tLY\tRX\tRY\r\n200\t101\t150\t100\r\n")
+    assert read_bioid(tmp_path)[0].faces[0, :2].tolist() == [150 + 100j, 200 + 101j]
+
+
+def test_backgrounds_ending_in_zero_are_val(tmp_path):
+    for name in ("a_10.png", "a_11.PNG", "notes_0.txt"):
+        (tmp_path / name).touch()
+    names = {
+        s: [each.path.name for each in read_backgrounds(tmp_path, s)] for s in ("train", "val")
+    }
+    assert names == {"train": ["a_11.PNG"], "val": ["a_10.png"]}

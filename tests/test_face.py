@@ -1,0 +1,59 @@
+import json
+import math
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import facepyramid
+from facepyramid.face import Face, d_eye
+from facepyramid.media.crops import ARCFACE_LANDMARKS
+from facepyramid.pose import MEAN_FACE, Pose
+
+
+def face_at(pose):
+    return Face(tuple(map(pose.place, MEAN_FACE.tolist())), 0.9, (640, 480))
+
+
+def test_public_names():
+    names = {"detect", "track", "Detector", "Tracker", "Face", "Frame", "Options", "InputError"}
+    assert {name for name in facepyramid.__all__ if hasattr(facepyramid, name)} == names
+
+
+@given(st.floats(4, 900), st.floats(-3, 3), st.floats(0, 639), st.floats(0, 479))
+def test_box_stays_in_the_picture_and_holds_the_face(scale, roll, x, y):
+    face = face_at(Pose.of(scale, roll, x, y))
+    left, top, width, height = face.box
+    assert 0 <= left <= x + 1e-6 <= left + width + 2e-6 <= 640
+    assert 0 <= top <= y + 1e-6 <= top + height + 2e-6 <= 480
+    assert face.roll == pytest.approx(math.degrees(roll), abs=1e-6)
+
+
+def test_a_face_survives_json_and_pickle():
+    face = face_at(Pose.of(50, 0, 100, 200))
+    record = json.loads(json.dumps(face.as_dict()))
+    assert record["right_eye"] == record["landmarks"][0] == [75, 182]
+    assert set(record) == {"right_eye", "left_eye", "landmarks", "box", "roll", "confidence", "id"}
+    assert pickle.loads(pickle.dumps(face)) == face
+
+
+def test_d_eye_is_the_worse_eye_over_the_labelled_distance():
+    assert d_eye([1 + 0j, 50 + 5j], [0j, 50 + 0j]) == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("size", [112, 224])
+def test_crop_puts_the_landmarks_where_recognisers_expect_them(size):
+    # Red is x and green is y, so each pixel of the crop says where it came from.
+    picture = np.dstack([*np.meshgrid(range(256), range(256)), np.zeros((256, 256))]).astype(
+        np.uint8
+    )
+    points = (ARCFACE_LANDMARKS - (56 + 56j)) * (1.5 + 0.7j) + (120 + 130j)
+    face = Face(tuple(points), 1.0, (256, 256))
+    crop = face.crop(picture, size)
+    assert crop.shape == (size, size, 3)
+    at = (ARCFACE_LANDMARKS * size / 112).round()
+    sources = crop[at.imag.astype(int), at.real.astype(int), :2]
+    np.testing.assert_allclose(sources, face.landmarks, atol=1.5)
+    np.testing.assert_array_equal(face.crop(picture[..., 0], size), crop[..., 0])

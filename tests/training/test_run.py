@@ -1,0 +1,107 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from facepyramid import Detector, InputError
+from facepyramid.cli import main
+from facepyramid.inference.model import Model
+from facepyramid.inference.networks import build_network
+from facepyramid.pyramid import Template
+from facepyramid.training.checkpoints import read_checkpoint
+from facepyramid.training.part import Part
+from facepyramid.training.run import train
+from facepyramid.training.working_set import WorkingSet
+
+EXPERIMENTS = ["proposer", "proposer_rprop", "likelihood", "eyes"]
+
+
+def logged(folder, tag):
+    return [event.value for event in EventAccumulator(str(folder)).Reload().Scalars(tag)]
+
+
+@pytest.mark.parametrize("experiment", EXPERIMENTS)
+def test_a_killed_run_resumes_to_the_same_weights(tiny_config, tmp_path, monkeypatch, experiment):
+    train(tiny_config(experiment), tmp_path / "whole")
+    step = Part.training_step
+
+    def dying(self, batch):
+        if self.global_step == 4:
+            raise MemoryError
+        return step(self, batch)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Part, "training_step", dying)
+        with pytest.raises(MemoryError):
+            train(tiny_config(experiment), tmp_path / "killed")
+    assert read_checkpoint(tmp_path / "killed")["global_step"] == 3
+    train(tiny_config(experiment), tmp_path / "killed")
+    whole, resumed = (read_checkpoint(tmp_path / name) for name in ("whole", "killed"))
+    assert resumed["global_step"] == 6
+    torch.testing.assert_close(resumed["state_dict"], whole["state_dict"], rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("recipe", [["proposer_rprop", "module.working_set.last=24"], ["proposer"]])
+def test_the_pyramid_learns_and_keeps_its_signs(tiny_config, tmp_path, recipe):
+    train(tiny_config(*recipe, "steps=40", "steps_per_epoch=40"), tmp_path)
+    losses = logged(tmp_path, "train/loss")
+    assert sum(losses[-5:]) < 0.8 * sum(losses[:5])
+    checkpoint = read_checkpoint(tmp_path)
+    weights = {name.removeprefix("network."): v for name, v in checkpoint["state_dict"].items()}
+    network = build_network("proposer", checkpoint["facepyramid"]["config"]["network"], weights)
+    signed = [each.weight * each.signs for each in network.modules() if isinstance(each, Template)]
+    assert min(each.min() for each in signed) == 0
+    assert network.pyramid.layers[1].start.any()
+
+
+def test_the_working_set_grows_and_renews_its_oldest():
+    working_set = WorkingSet(first=4, last=8, renewal=0.25)
+    sets = [
+        working_set.advance({"x": torch.arange(10) + 10 * step}, progress)["x"].tolist()
+        for step, progress in enumerate([0, 0, 1])
+    ]
+    assert sets == [[0, 1, 2, 3], [1, 2, 3, 10], [1, 2, 3, 10, 20, 21, 22, 23]]
+
+
+def test_other_settings_do_not_overwrite_a_run(tiny_config, tmp_path):
+    train(tiny_config("eyes"), tmp_path)
+    with pytest.raises(InputError, match="other settings for optimizer"):
+        train(tiny_config("eyes", "optimizer.lr=0.1"), tmp_path)
+
+
+def test_a_run_that_diverges_says_so(tiny_config, tmp_path):
+    with pytest.raises(InputError, match="diverged"):
+        train(tiny_config("eyes", "optimizer.lr=1e12"), tmp_path)
+
+
+def test_a_newer_checkpoint_is_refused(tmp_path):
+    torch.save({"facepyramid": {"format_version": 99}}, tmp_path / "last.ckpt")
+    with pytest.raises(InputError, match="format 99 needs a newer"):
+        read_checkpoint(tmp_path)
+
+
+def test_train_export_and_detect_from_an_empty_folder(
+    tiny_overrides, tiny_config, tmp_path, astronaut
+):
+    command = [sys.executable, "-m", "facepyramid", "train", "experiment=eyes", *tiny_overrides]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    runs, model = tmp_path / "runs", tmp_path / "model"
+    assert len(logged(runs / "eyes", "val/error")) == 2
+    assert main(["export", str(runs / "eyes"), "-o", str(model)]) == 0
+    (face,), (default,) = Detector(model=model)(astronaut), Detector()(astronaut)
+    assert face.points[2:] == default.points[2:]
+    assert face.points[0] != default.points[0]
+
+    # A second export keeps the folder's own eye refiner.
+    eyes = Model.open(model).read("eyes.onnx")
+    train(tiny_config("proposer"), runs / "proposer")
+    assert main(["export", str(runs / "proposer"), "-o", str(model)]) == 0
+    assert Model.open(model).read("eyes.onnx") == eyes
+    assert Detector(model=model)(astronaut) == []  # Six steps teach the pyramid nothing.
+    assert json.loads((model / "model.json").read_text())["format_version"] == 1
+    for path in model.iterdir():
+        assert sys.prefix.encode() not in path.read_bytes()
+        assert str(tmp_path.parent).encode() not in path.read_bytes()
