@@ -1,6 +1,6 @@
 # @package _global_
 part: eyes
-steps: 40000
+steps: 30000
 data:
   faces:  # Only cuhk's labels are precise enough.
     aflw: {share: 0}

@@ -1,6 +1,6 @@
 # @package _global_
 part: likelihood
-steps: 64000
+steps: 54000
 network:
   size: 32
   span: 3.0

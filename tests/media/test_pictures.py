@@ -73,3 +73,18 @@ def test_nothing_shows_through_transparent_pixels():
 def test_what_cannot_be_read_with_certainty_is_refused(source):
     with pytest.raises(InputError, match=r"accepted are|give a path"):
         read_pixels(source)
+
+
+def test_a_header_past_the_pixel_limit_is_refused_before_decoding():
+    with pytest.raises(InputError, match="exceeds limit"):
+        read_pixels(b"P5 20000 20000 255 ")
+
+
+def test_postscript_is_never_run():
+    with pytest.raises(InputError, match="not a picture in a known format"):
+        read_pixels(encoded(RGB, "EPS"))
+
+
+def test_a_lazy_image_that_is_cut_short_is_an_input_error():
+    with pytest.raises(InputError, match="truncated"):
+        read_pixels(Image.open(io.BytesIO(encoded(RGB, "BMP")[:-50])))

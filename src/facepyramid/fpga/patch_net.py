@@ -49,7 +49,9 @@ class PatchNet(nn.Module):
         patches = functional.layer_norm(patches.to(dtype), (self.size,) * 2, eps=_VARIANCE_FLOOR)
         # Channels last throughout: a change of layout makes the backward pass much slower.
         maps = self.convolutions(patches[:, None]).permute(0, 2, 3, 1)
-        features = self.hidden(maps.flatten(1)).relu()
+        hidden = self.hidden(maps.flatten(1))
+        # Without the normalisation, nine in ten of these units die early in training.
+        features = functional.layer_norm(hidden, hidden.shape[1:]).relu()
         # Mixed precision would round the outputs more coarsely than the errors that we measure.
         with torch.autocast(patches.device.type, enabled=False):
             return self.head(features.to(dtype))

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeAlias
 
@@ -54,7 +55,7 @@ def read_pixels(source: PictureSource) -> Pixels:
     if isinstance(source, bytes):
         return _decode(io.BytesIO(source), f"<{len(source)} bytes>")
     if isinstance(source, Image.Image):
-        return _from_image(source)
+        return _decode(source, getattr(source, "filename", "") or "<PIL image>")
     if _is_array(source):
         tensor = source.detach().cpu()
         return _from_array((tensor.float() if tensor.is_floating_point() else tensor).numpy())
@@ -81,9 +82,12 @@ def _is_array(source: object) -> bool:
     return isinstance(source, np.ndarray) or (torch is not None and torch.is_tensor(source))
 
 
-def _decode(file: str | os.PathLike[str] | IO[bytes], name: str) -> Pixels:
+def _decode(file: str | os.PathLike[str] | IO[bytes] | Image.Image, name: str) -> Pixels:
     try:
-        with Image.open(file) as image:
+        # The caller's own image is not ours to close.
+        with nullcontext(file) if isinstance(file, Image.Image) else Image.open(file) as image:
+            if image.format == "EPS":  # Pillow would hand it to Ghostscript, as a program.
+                raise UnidentifiedImageError
             return _from_image(image)
     except UnidentifiedImageError as error:
         empty = isinstance(file, str | os.PathLike) and not Path(file).stat().st_size
