@@ -19,9 +19,6 @@ Points = NDArray[np.complex128]
 MEAN_FACE: Points = np.array([-0.5 - 0.36j, 0.5 - 0.36j, 0.25j, -0.43 + 0.72j, 0.43 + 0.72j])
 _MEAN_ANCHORS = np.array([MEAN_FACE[0], MEAN_FACE[1], MEAN_FACE[3:].mean()])
 
-# Two faces cannot have their centres closer than this many eye distances and both be seen.
-SAME_FACE_DISTANCE = 1.0
-
 
 class Offset(NamedTuple):
     """A move from one pose to another, in the first one's frame and eye distances."""
@@ -77,9 +74,6 @@ class Pose(NamedTuple):
         turn = cmath.log(other.axis / self.axis)
         shift = (other.centre - self.centre) / self.axis
         return Offset(turn.real, turn.imag, shift.real, shift.imag)
-
-    def overlaps(self, other: "Pose", distance: float = SAME_FACE_DISTANCE) -> bool:
-        return abs(self.centre - other.centre) < distance * max(abs(self.axis), abs(other.axis))
 
 
 def fit_poses(points: Points, model: Points = _MEAN_ANCHORS) -> tuple[Points, Points]:

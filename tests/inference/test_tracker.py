@@ -115,4 +115,4 @@ def test_reports_are_distinct_sure_and_in_order(paths, min_confidence):
         assert all(face.confidence >= min_confidence for face in faces)
         for first, second in itertools.combinations(faces, 2):
             assert first.confidence >= second.confidence
-            assert not first.pose.overlaps(second.pose, 0.7)
+            assert abs(first.pose.centre - second.pose.centre) > 0.7 * first.pose.scale

@@ -1,7 +1,7 @@
 """Face Probability Gradient Ascent.
 
 J. H. Park, H. C. Choi and S. D. Kim, "Bayesian Face Detection in an Image Sequence Using Face
-Probability Gradient Ascent", 2005. Equation numbers in this package are the paper's.
+Probability Gradient Ascent". Equation numbers in this package are the paper's.
 
 A tensor of poses is (N, 4): scale (eye distance in pixels), roll (radians, clockwise), x and y.
 """

@@ -30,7 +30,7 @@ class LearnedLikelihood(PatchNet):
     that there is a face at all, and the landmarks (see `facepyramid.fpga.outputs`)."""
 
     def __init__(self, **architecture: Any) -> None:
-        super().__init__(outputs=outputs.LIKELIHOOD_OUTPUTS, **architecture)
+        super().__init__(outputs=outputs.COUNT, **architecture)
 
     def log_likelihood(self, patches: Tensor) -> Tensor:
         # The spread is fixed: with the predicted one, ascent would seek uncertain patches.

@@ -17,10 +17,11 @@ from facepyramid.pose import MEAN_FACE, Pose
 Priors = Sequence[Expectation | None]
 Ascent = Callable[[GreyPicture, Sequence[Pose], Priors], list[Pose]]
 
-MAX_STEPS = 4
+_MAX_STEPS = 4
 # A step shorter than this many eye distances is the last: another would change little.
-CONVERGED = 0.08
-HOPELESS_LOGIT = -3.0
+_CONVERGED = 0.08
+_HOPELESS_LOGIT = -3.0
+_DOUBTFUL = (-2.0, 8.0)  # logits
 # Patches a call. It bounds the memory, and keeps the activations in the cache.
 _BATCH = 64
 _MEAN_FACE = MEAN_FACE.tolist()
@@ -58,7 +59,7 @@ class Aligner:
             poses = self._ascent(picture, poses, priors)
         readings: dict[int, tuple[Pose, list[float]]] = {}
         climbing = list(range(len(poses)))
-        for _ in range(1 if self._ascent else MAX_STEPS):
+        for _ in range(1 if self._ascent else _MAX_STEPS):
             patches = cut_patches(picture, [poses[n] for n in climbing], *self._face_patch)
             rows = self._engine.run("likelihood", patches)[0].tolist()
             unfinished = []
@@ -67,11 +68,20 @@ class Aligner:
                 if not self._ascent:
                     sigma = math.exp(row[outputs.LOG_SIGMA])
                     poses[n] = gauss_newton_step(poses[n], z, sigma, priors[n])
-                if math.hypot(*z) > CONVERGED and row[outputs.FACE_LOGIT] > HOPELESS_LOGIT:
+                if math.hypot(*z) > _CONVERGED and row[outputs.FACE_LOGIT] > _HOPELESS_LOGIT:
                     unfinished.append(n)
             if not (climbing := unfinished):
                 break
         return [_estimate(pose, *readings[n]) for n, pose in enumerate(poses)]
+
+    def reconsider(self, picture: GreyPicture, estimate: Estimate) -> Estimate:
+        """Average a doubtful estimate's logit with its mirror image's. Ascent finds the pose at
+        which the network errs most on a non-face, and the mirror image rarely shares the error."""
+        if not _DOUBTFUL[0] < estimate.logit < _DOUBTFUL[1]:
+            return estimate
+        mirrored = cut_patches(picture, [estimate.pose], *self._face_patch)[..., ::-1].copy()
+        logit = self._engine.run("likelihood", mirrored)[0].item(outputs.FACE_LOGIT)
+        return estimate._replace(logit=(estimate.logit + logit) / 2)
 
     def refine_eyes(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> None:
         """Move each estimate's eyes onto the pupils."""
@@ -83,7 +93,7 @@ class Aligner:
                 step = pose.axis * (span / size)
                 picture.sample(points[0], step, 1j * step, patches[2 * n])
                 picture.sample(points[1], -step, 1j * step, patches[2 * n + 1])
-            pupils = self._engine.run("eyes", patches)[0][:, outputs.PUPIL].tolist()
+            pupils = self._engine.run("eyes", patches)[0].tolist()
             for n, (_, pose, points) in enumerate(batch):
                 points[0] += pose.axis * complex(*pupils[2 * n])
                 points[1] -= pose.axis * complex(*pupils[2 * n + 1]).conjugate()

@@ -1,6 +1,5 @@
 """The chain that `Detector` and `Tracker` share: proposals, FPGA, one estimate a face."""
 
-import bisect
 import math
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -9,14 +8,15 @@ from facepyramid.inference.alignment import Aligner, Estimate
 from facepyramid.inference.engine import Engine, OnnxEngine
 from facepyramid.inference.model import Model
 from facepyramid.inference.options import Options
+from facepyramid.inference.places import Places
 from facepyramid.inference.search import Proposal, Search
 from facepyramid.media.grey import GreyPicture
-from facepyramid.pose import SAME_FACE_DISTANCE, Pose
+from facepyramid.pose import Pose
 
 Posed = TypeVar("Posed", Proposal, Estimate)
 
 # Proposals this close, in eye distances, would climb to the same pose.
-_SAME_PROPOSAL = 0.45
+_SAME_PROPOSAL = 0.35
 
 
 class Finder:
@@ -43,10 +43,11 @@ class Finder:
     def confirm(
         self, picture: GreyPicture, proposals: list[Proposal], known: Sequence[Pose]
     ) -> list[Estimate]:
-        proposals = _distinct(proposals, known, _SAME_PROPOSAL, same_scale=True)
+        proposals = _surest(proposals, Places(known, _SAME_PROPOSAL, same_scale=True))
         estimates = self.aligner.align(picture, [proposal.pose for proposal in proposals])
+        estimates = [self.aligner.reconsider(picture, each) for each in estimates]
         faces = [each for each in estimates if self.accepts(each.logit, each.pose, picture)]
-        return _distinct(faces, known, SAME_FACE_DISTANCE, same_scale=False)
+        return _surest(faces, Places(known))
 
     def accepts(self, logit: float, pose: Pose, picture: GreyPicture) -> bool:
         x, y = pose.centre.real, pose.centre.imag
@@ -58,27 +59,7 @@ def probability(logit: float) -> float:
     return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
-def _distinct(
-    candidates: Iterable[Posed], known: Sequence[Pose], distance: float, same_scale: bool
-) -> list[Posed]:
-    """The surest of each group of candidates that lie within `distance` of one another."""
-    by_x = sorted(known, key=_x)  # so that a crowd is not compared pair by pair
-    largest = max((pose.scale for pose in known), default=0.0)
-    kept = []
-    for candidate in sorted(candidates, key=lambda each: -each.logit):
-        pose = candidate.pose
-        largest = max(largest, pose.scale)
-        first = bisect.bisect_left(by_x, _x(pose) - distance * largest, key=_x)
-        last = bisect.bisect_right(by_x, _x(pose) + distance * largest, key=_x)
-        if not any(
-            pose.overlaps(other, distance)
-            and (not same_scale or abs(pose.axis / other.axis - 1) < distance)
-            for other in by_x[first:last]
-        ):
-            bisect.insort(by_x, pose, key=_x)
-            kept.append(candidate)
-    return kept
-
-
-def _x(pose: Pose) -> float:
-    return pose.centre.real
+def _surest(candidates: Iterable[Posed], places: Places) -> list[Posed]:
+    """The surest candidate at each free place, surest first."""
+    ranked = sorted(candidates, key=lambda each: -each.logit)
+    return [each for each in ranked if places.take(each.pose)]

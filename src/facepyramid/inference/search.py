@@ -13,7 +13,7 @@ from facepyramid.media.grey import GreyPicture
 from facepyramid.pose import Pose, cell_pose
 
 # A lower threshold finds fainter faces, and gives FPGA more proposals to reject.
-MIN_LOGIT = -2.0
+_MIN_LOGIT = -2.0
 # One pass covers two octaves, so passes this far apart overlap.
 _SCALE_STEP = 3.0
 # The eye distance of a face that fills the picture, over the picture's shorter side.
@@ -85,7 +85,7 @@ class Search:
             self._strides, self._engine.run("proposer", pixels), strict=True
         ):
             logits = cells[0]
-            peaks = logits >= np.maximum(cv2.dilate(logits, _NEIGHBOURS), MIN_LOGIT)
+            peaks = logits >= np.maximum(cv2.dilate(logits, _NEIGHBOURS), _MIN_LOGIT)
             for index in np.flatnonzero(peaks).tolist():
                 row, column = divmod(index, logits.shape[1])
                 logit, *offset = cells[:, row, column].tolist()

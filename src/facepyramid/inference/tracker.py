@@ -11,6 +11,7 @@ from facepyramid.face import Face
 from facepyramid.inference.alignment import Estimate
 from facepyramid.inference.finder import Finder, probability
 from facepyramid.inference.options import Options
+from facepyramid.inference.places import Places
 from facepyramid.inference.tracks import Track
 from facepyramid.media.grey import GreyPicture
 from facepyramid.media.pictures import PictureSource, read_grey
@@ -87,9 +88,9 @@ class Tracker:
         ]
         # Where two tracks land on one face, it belongs to the one that expected it there.
         seen: dict[Track, Estimate] = {}
+        places = Places()
         for _, surprise, track, estimate in sorted(claims, key=lambda claim: claim[:2]):
-            taken = any(estimate.pose.overlaps(other.pose) for other in seen.values())
-            if surprise < _FOLLOW_DISTANCE and not taken:
+            if surprise < _FOLLOW_DISTANCE and places.take(estimate.pose):
                 track.see(estimate, self._time)
                 seen[track] = estimate
         return seen

@@ -7,11 +7,11 @@ from facepyramid.inference.alignment import Estimate
 from facepyramid.pose import Pose
 
 # The Markov prior's sigma for one frame, in eye distances.
-PRIOR_SIGMA = 0.3
+_PRIOR_SIGMA = 0.3
 # Park's step 5 multiplies a face's probabilities over all its frames. Here old evidence fades
 # and is capped, so that a face that was seen for an hour is still dropped when it leaves.
-MEMORY, MAX_EVIDENCE = 0.6, 6.0
-_VELOCITY_GAIN, _COASTING = 0.4, 0.93
+_MEMORY, _MAX_EVIDENCE = 0.6, 6.0
+_VELOCITY_GAIN, _COASTING = 0.25, 0.95
 # A landmark that moves less than this many eye distances is mostly noise, and is averaged.
 _NOISE = (0.012, 0.012, 0.025, 0.025, 0.025)
 _LEAST_GAIN = 0.2
@@ -34,11 +34,11 @@ class Track:
 
     def expectation(self) -> Expectation:
         pose = Pose(self.pose.centre + self.velocity, self.pose.axis)
-        return Expectation(pose, PRIOR_SIGMA * math.sqrt(1 + self.hidden))
+        return Expectation(pose, _PRIOR_SIGMA * math.sqrt(1 + self.hidden))
 
     def evidence_with(self, estimate: Estimate) -> float:
         """The log odds that the face is there, if this frame shows `estimate`."""
-        return MEMORY * min(self.evidence, MAX_EVIDENCE) + estimate.logit
+        return _MEMORY * min(self.evidence, _MAX_EVIDENCE) + estimate.logit
 
     def surprise(self, estimate: Estimate) -> float:
         """How far `estimate` lies from the expected pose, in eye distances."""
@@ -55,7 +55,7 @@ class Track:
         """Coast, so that a face that passes behind another is looked for where it comes out."""
         self.pose = self.expectation().pose
         self.velocity *= _COASTING
-        self.evidence = MEMORY * min(self.evidence, MAX_EVIDENCE)
+        self.evidence = _MEMORY * min(self.evidence, _MAX_EVIDENCE)
         self.hidden += 1
         self.points = ()
 

@@ -1,6 +1,6 @@
 """The Neural Abstraction Pyramid.
 
-S. Behnke, "Face Localization and Tracking in the Neural Abstraction Pyramid", 2004, section 3.1.
+S. Behnke, "Face Localization and Tracking in the Neural Abstraction Pyramid", section 3.1.
 
 `configs/pyramid/behnke.yaml` is the paper's network. Three settings depart from the paper, for
 speed: `bottom_up`, `beta=None` and `inhibition=None`. Where the paper is silent, cells past a

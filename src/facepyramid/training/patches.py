@@ -74,12 +74,9 @@ class LikelihoodTraining(Part):
 
 class EyeTraining(Part):
     def measure(self, batch: Batch) -> Metrics:
-        output = self.network(batch["patches"])
-        error = output[:, outputs.PUPIL] - batch["pupil"]
-        distance = error.norm(dim=1)
-        spread = _spread_loss(error, output[:, outputs.PUPIL_LOG_SIGMA])
+        distance = (self.network(batch["patches"]) - batch["pupil"]).norm(dim=1)
         return {
-            "loss": 10 * (batch["precision"] * distance).mean() + 0.02 * spread,
+            "loss": 10 * (batch["precision"] * distance).mean(),
             "error": distance.mean(),
             "within_0.025": (distance <= 0.025).float().mean(),
         }

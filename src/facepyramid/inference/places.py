@@ -1,0 +1,45 @@
+"""Which places in a picture are taken by a face already."""
+
+import bisect
+from collections.abc import Iterable
+
+from facepyramid.pose import Pose
+
+# Two faces cannot have their centres closer than this many eye distances and both be seen.
+SAME_FACE = 1.0
+
+
+class Places:
+    """Poses kept in order of x, so that a crowd is not compared pair by pair.
+
+    Two poses are at one place when their centres lie within `distance` of the larger one's eye
+    distance and, with `same_scale`, their axes are as close.
+    """
+
+    def __init__(
+        self, taken: Iterable[Pose] = (), distance: float = SAME_FACE, same_scale: bool = False
+    ) -> None:
+        self._poses = sorted(taken, key=_x)
+        self._largest = max((pose.scale for pose in self._poses), default=0.0)
+        self._distance, self._same_scale = distance, same_scale
+
+    def take(self, pose: Pose) -> bool:
+        """Take the place of `pose` if it is free, and say whether it was."""
+        reach = self._distance * max(self._largest, pose.scale)
+        first = bisect.bisect_left(self._poses, _x(pose) - reach, key=_x)
+        last = bisect.bisect_right(self._poses, _x(pose) + reach, key=_x)
+        if any(self._coincide(pose, other) for other in self._poses[first:last]):
+            return False
+        bisect.insort(self._poses, pose, key=_x)
+        self._largest = max(self._largest, pose.scale)
+        return True
+
+    def _coincide(self, pose: Pose, other: Pose) -> bool:
+        reach = self._distance * max(abs(pose.axis), abs(other.axis))
+        if abs(pose.centre - other.centre) >= reach:
+            return False
+        return not self._same_scale or abs(pose.axis - other.axis) < reach
+
+
+def _x(pose: Pose) -> float:
+    return pose.centre.real
