@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS := .venv-peers
-TRAIN := $(BIN)/facepyramid train data.root=$(DATA) threads=1
+TRAIN := $(BIN)/facepyramid train data.root=$(DATA) threads=1 trainer.precision=bf16-mixed
 
 .PHONY: demo test lint accuracy benchmark model optimisers
 

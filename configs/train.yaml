@@ -16,7 +16,7 @@ workers: 0  # processes that make examples
 trainer:  # arguments of lightning.Trainer
   accelerator: auto
   devices: 1
-  precision: bf16-mixed  # 32-true is faster on a CPU without bfloat16 instructions
+  precision: 32-true  # bf16-mixed is faster where the hardware has bfloat16, and slower elsewhere
   log_every_n_steps: 50
   enable_progress_bar: true
 

@@ -73,6 +73,11 @@ def test_a_bad_file_gives_one_line_and_no_output(
     assert not list(tmp_path.glob("out*"))
 
 
+def test_text_is_not_taken_for_video(run, tmp_path):
+    (tmp_path / "notes.txt").write_text("Some notes.\n" * 500)
+    assert run("track", "notes.txt")[:2] == (1, [])
+
+
 def test_one_bad_picture_does_not_stop_the_rest(run):
     status, lines, errors = run("detect", "absent.jpg", PORTRAIT, "--json", "-")
     assert (status, len(lines)) == (1, 1)

@@ -34,7 +34,6 @@ def tiny_overrides(tmp_path_factory):
         "examples.batch_size=16",
         "threads=1",
         "trainer.accelerator=cpu",
-        "trainer.precision=32-true",
         "trainer.log_every_n_steps=1",
         "trainer.enable_progress_bar=false",
     ]

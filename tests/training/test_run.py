@@ -72,6 +72,16 @@ def test_other_settings_do_not_overwrite_a_run(tiny_config, tmp_path):
         train(tiny_config("eyes", "optimizer.lr=0.1"), tmp_path)
 
 
+def test_a_run_that_ends_within_an_epoch_is_validated_and_saved(tiny_config, tmp_path):
+    assert train(tiny_config("eyes", "steps=2"), tmp_path)["val/error"] > 0
+    assert read_checkpoint(tmp_path)["global_step"] == 2
+
+
+def test_a_missing_setting_is_named(tiny_config, tmp_path):
+    with pytest.raises(InputError, match=r"give a value for data\.root="):
+        train(tiny_config("eyes", "data.root=???"), tmp_path)
+
+
 def test_a_run_that_diverges_says_so(tiny_config, tmp_path):
     with pytest.raises(InputError, match="diverged"):
         train(tiny_config("eyes", "optimizer.lr=1e12"), tmp_path)

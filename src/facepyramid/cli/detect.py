@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
     with common.open_results(arguments.json) as results:
         for path in common.with_progress(paths, "picture", arguments.json):
             try:
-                pixels = read_pixels(path)
+                pixels = read_pixels(path, colour=bool(outputs))
             except InputError as error:
                 common.report(error)
                 failed = True

@@ -18,6 +18,7 @@ from facepyramid.errors import InputError
 def _main(config: DictConfig) -> None:
     from facepyramid.training.run import train  # here, so that --help does not wait for torch
 
+    logging.getLogger("lightning").handlers.clear()  # Hydra prints its messages already.
     folder = Path(HydraConfig.get().runtime.output_dir)
     try:
         metrics = train(config, folder)

@@ -1,6 +1,7 @@
 """Batches of training examples, each made from the corpus and a batch number alone."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -12,11 +13,16 @@ from facepyramid.data.corpus import Corpus
 Batch = dict[str, Tensor]
 
 
+@dataclass(eq=False)
 class Examples(Dataset[Batch], ABC):
     """An endless sequence of batches. Batch n is always the same, so a run can resume anywhere."""
 
-    def __init__(self, corpus: Corpus, batch_size: int, seed: int) -> None:
-        self.corpus, self.batch_size, self.seed = corpus, batch_size, seed
+    corpus: Corpus
+    batch_size: int
+    seed: int
+    size: int  # an example's side in pixels
+    occluded: float  # the share of examples that are partly covered
+    blur: float  # the widest blur's standard deviation in pixels
 
     def __getitem__(self, number: int) -> Batch:
         return self.draw(np.random.default_rng([self.seed, number]))

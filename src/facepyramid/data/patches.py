@@ -1,10 +1,11 @@
 """Examples for the learned likelihood and the eye refiner: patches with a known misalignment."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from torch import Tensor
 
-from facepyramid.data.corpus import Corpus
 from facepyramid.data.examples import Batch, Examples, as_xy
 from facepyramid.data.labels import ANCHORS, LANDMARKS
 from facepyramid.data.photometry import degrade
@@ -15,22 +16,9 @@ from facepyramid.pose import MEAN_FACE, fit_poses
 _CUT_BY_EDGE = 0.06
 
 
+@dataclass(eq=False)
 class PatchExamples(Examples):
-    """Patches of `size` pixels that are `span` eye distances wide. A share `occluded` is partly
-    covered, and `blur` is the widest blur in pixels."""
-
-    def __init__(
-        self,
-        corpus: Corpus,
-        batch_size: int,
-        seed: int,
-        size: int,
-        span: float,
-        occluded: float,
-        blur: float,
-    ) -> None:
-        super().__init__(corpus, batch_size, seed)
-        self.size, self.span, self.occluded, self.blur = size, span, occluded, blur
+    span: float  # a patch's side in eye distances
 
     def render(self, rng: np.random.Generator, views: Views) -> Tensor:
         """(N, size, size) uint8."""
@@ -40,10 +28,8 @@ class PatchExamples(Examples):
         middle = np.full(len(covered), (self.size - 1) * (0.5 + 0.5j))
         occlude(rng, self.corpus, covered, middle, np.full(len(covered), self.size / 3))
         for n in np.flatnonzero(rng.random(len(views)) < _CUT_BY_EDGE):
-            turned, edge = (
-                np.rot90(patches[n], int(rng.integers(4))),
-                rng.integers(self.size * 3 // 7),
-            )
+            turned = np.rot90(patches[n], int(rng.integers(4)))
+            edge = rng.integers(self.size * 3 // 7)
             turned[:edge] = turned[edge]
         return degrade(rng, patches, self.blur)
 

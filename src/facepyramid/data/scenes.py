@@ -1,9 +1,10 @@
 """Examples for the proposer: mosaics of faces at the sizes that one pass looks for."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 
-from facepyramid.data.corpus import Corpus
 from facepyramid.data.examples import Batch, Examples
 from facepyramid.data.labels import ANCHORS
 from facepyramid.data.photometry import degrade
@@ -19,6 +20,7 @@ _TILE_IN_EYE_DISTANCES = (2.6, 7.5)
 _MAX_ROLL = np.radians(52)
 
 
+@dataclass(eq=False)
 class Scenes(Examples):
     """`pictures` (N, size, size) uint8 and `poses` (N, MAX_FACES, 4), padded with NaN.
 
@@ -26,18 +28,7 @@ class Scenes(Examples):
     so a seam says nothing about a face.
     """
 
-    def __init__(
-        self,
-        corpus: Corpus,
-        batch_size: int,
-        seed: int,
-        size: int,
-        faceless: float,
-        occluded: float,
-        blur: float,
-    ) -> None:
-        super().__init__(corpus, batch_size, seed)
-        self.size, self.faceless, self.occluded, self.blur = size, faceless, occluded, blur
+    faceless: float  # the share of tiles without a face
 
     def draw(self, rng: np.random.Generator) -> Batch:
         pictures = np.empty((self.batch_size, self.size, self.size), np.uint8)

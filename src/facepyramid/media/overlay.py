@@ -26,19 +26,26 @@ def annotated(pixels: Pixels, faces: Sequence[Face]) -> Pixels:
     for face in faces:
         colour, scale = _COLOURS[(face.id or 0) % len(_COLOURS)], face.pose.scale
         x, y, width, height = face.box
-        thickness = max(round(scale / 30), 1)
+        thickness = max(round(scale / 25), 1 + (scale > 12))
         corners = (round(x), round(y)), (round(x + width), round(y + height))
         cv2.rectangle(canvas, *corners, colour, thickness)
         for point in face.points:
-            centre, radius = (_fixed(point.real), _fixed(point.imag)), _fixed(max(scale / 30, 0.8))
+            centre, radius = (_fixed(point.real), _fixed(point.imag)), _fixed(max(scale / 25, 1))
             cv2.circle(canvas, centre, radius, colour, cv2.FILLED, cv2.LINE_AA, _FRACTION_BITS)
         label = f"{face.confidence:.2f}" if face.id is None else f"#{face.id} {face.confidence:.2f}"
-        size = max(scale / 100, 0.35)
-        at = round(x), round(max(y - 3 * thickness, 26 * size))
-        cv2.putText(
-            canvas, label, at, cv2.FONT_HERSHEY_SIMPLEX, size, colour, thickness, cv2.LINE_AA
-        )
+        _tag(canvas, label, corners[0], max(scale / 100, 0.4), colour)
     return canvas
+
+
+def _tag(
+    canvas: Pixels, text: str, at: tuple[int, int], size: float, colour: Sequence[int]
+) -> None:
+    """Black on colour, to be legible on any background."""
+    font, weight = cv2.FONT_HERSHEY_SIMPLEX, 1 + int(size)
+    (width, height), _ = cv2.getTextSize(text, font, size, weight)
+    x, y = at[0], max(at[1], height + 4)
+    cv2.rectangle(canvas, (x, y - height - 4), (x + width + 4, y), colour, cv2.FILLED)
+    cv2.putText(canvas, text, (x + 2, y - 3), font, size, (0, 0, 0), weight, cv2.LINE_AA)
 
 
 def _fixed(value: float) -> int:

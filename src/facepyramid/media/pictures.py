@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, TypeAlias
 
+import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
@@ -39,23 +40,25 @@ _ACCEPTED_ARRAYS = (
 )
 _CHANNELS = (1, 3, 4)
 _ORIENTATION_TAG = 0x0112
+_STRIP_PIXELS = 200_000
 
 
 def read_grey(source: PictureSource, bgr: bool = False) -> GreyPicture:
     """`bgr` is about arrays and tensors; files say their own channel order."""
-    return GreyPicture(read_pixels(source), bgr and _is_array(source))
+    return GreyPicture(read_pixels(source, colour=False), bgr and _is_array(source))
 
 
-def read_pixels(source: PictureSource) -> Pixels:
-    """(H, W) or (H, W, 3) uint8 pixels. They may share memory with the caller's array."""
+def read_pixels(source: PictureSource, colour: bool = True) -> Pixels:
+    """(H, W) or (H, W, 3) uint8 pixels. They may share memory with the caller's array.
+    Without `colour` they are grey where that is the faster to give."""
     if isinstance(source, np.ndarray):
         return _from_array(source)
     if isinstance(source, str | os.PathLike):
-        return _decode(source, os.fspath(source))
+        return _decode(source, os.fspath(source), colour)
     if isinstance(source, bytes):
-        return _decode(io.BytesIO(source), f"<{len(source)} bytes>")
+        return _decode(io.BytesIO(source), f"<{len(source)} bytes>", colour)
     if isinstance(source, Image.Image):
-        return _decode(source, getattr(source, "filename", "") or "<PIL image>")
+        return _decode(source, getattr(source, "filename", "") or "<PIL image>", colour)
     if _is_array(source):
         tensor = source.detach().cpu()
         return _from_array((tensor.float() if tensor.is_floating_point() else tensor).numpy())
@@ -82,13 +85,15 @@ def _is_array(source: object) -> bool:
     return isinstance(source, np.ndarray) or (torch is not None and torch.is_tensor(source))
 
 
-def _decode(file: str | os.PathLike[str] | IO[bytes] | Image.Image, name: str) -> Pixels:
+def _decode(
+    file: str | os.PathLike[str] | IO[bytes] | Image.Image, name: str, colour: bool
+) -> Pixels:
     try:
         # The caller's own image is not ours to close.
         with nullcontext(file) if isinstance(file, Image.Image) else Image.open(file) as image:
             if image.format == "EPS":  # Pillow would hand it to Ghostscript, as a program.
                 raise UnidentifiedImageError
-            return _from_image(image)
+            return _from_image(image, colour)
     except UnidentifiedImageError as error:
         empty = isinstance(file, str | os.PathLike) and not Path(file).stat().st_size
         cause = "the file is empty" if empty else "not a picture in a known format"
@@ -97,7 +102,7 @@ def _decode(file: str | os.PathLike[str] | IO[bytes] | Image.Image, name: str) -
         raise InputError.about(name, error) from error
 
 
-def _from_image(image: Image.Image) -> Pixels:
+def _from_image(image: Image.Image, colour: bool) -> Pixels:
     image.load()  # Loading a TIFF applies its orientation tag and removes it.
     if image.getexif().get(_ORIENTATION_TAG, 1) != 1:
         image = ImageOps.exif_transpose(image)
@@ -107,7 +112,19 @@ def _from_image(image: Image.Image) -> Pixels:
         image = image.convert("RGBA")
     elif image.mode not in ("L", "RGB", "F"):
         image = image.convert("RGB")
+    if image.mode == "RGB" and not colour and image.width and image.height:
+        return _grey_by_strips(image)
     return _from_array(np.asarray(image))
+
+
+def _grey_by_strips(image: Image.Image) -> Pixels:
+    """Strips stay in the cache, and a large photo is spared two copies in colour."""
+    grey = np.empty((image.height, image.width), np.uint8)
+    rows = max(_STRIP_PIXELS // image.width, 1)
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        cv2.cvtColor(np.asarray(strip), cv2.COLOR_RGB2GRAY, grey[top : top + rows])
+    return grey
 
 
 def _from_array(array: np.ndarray) -> Pixels:

@@ -62,7 +62,8 @@ def open_video(path: str | PathLike[str]) -> "av.container.InputContainer":
         raise InputError(f"{path}: not a video in a known format, or damaged") from error
     except (OSError, av.FFmpegError) as error:
         raise InputError.about(path, error) from error
-    if not container.streams.video:
+    # FFmpeg can render any text file as a film of a terminal.
+    if not container.streams.video or container.format.name == "tty":
         container.close()
         raise InputError(f"{path}: the file holds no video")
     return container

@@ -25,9 +25,9 @@ _RECIPE = ("part", "network", "optimizer", "module", "examples", "seed", "steps"
 
 def train(config: DictConfig, folder: Path) -> dict[str, float]:
     """Train into `folder`, resuming from its checkpoint if it has one. Returns the last metrics."""
-    plain = cast(
-        dict[str, Any], OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-    )
+    if missing := sorted(OmegaConf.missing_keys(config)):
+        raise InputError(f"give a value for {', '.join(f'{key}=...' for key in missing)}")
+    plain = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
     checkpoint = folder / CHECKPOINT_NAME
     if checkpoint.exists():
         _check_same_recipe(plain, checkpoint)
@@ -66,6 +66,8 @@ def train(config: DictConfig, folder: Path) -> dict[str, float]:
         trainer.fit(
             module, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True
         )
+        if config.steps % config.steps_per_epoch:  # Lightning validates only whole epochs.
+            trainer.validate(module, verbose=False)
     return {name: float(value) for name, value in trainer.callback_metrics.items()}
 
 
