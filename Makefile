@@ -39,8 +39,8 @@ model: $(INSTALLED)  ## train and export the default model
 
 optimisers: $(INSTALLED)  ## the pyramid under each optimiser, for about the same time
 	$(TRAIN) name=compare-rprop experiment=proposer_rprop
-	$(TRAIN) name=compare-adam experiment=proposer optimizer=adam steps=9000
-	$(TRAIN) name=compare-muon experiment=proposer steps=8000
+	$(TRAIN) name=compare-adam experiment=proposer optimizer=adam steps=8000
+	$(TRAIN) name=compare-muon experiment=proposer steps=7000
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

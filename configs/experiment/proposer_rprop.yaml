@@ -11,4 +11,4 @@ module:
     _target_: facepyramid.training.working_set.WorkingSet
     first: 16
     last: 160
-    renewal: 0.1
+    renewal: 0.05

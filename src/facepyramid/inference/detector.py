@@ -17,6 +17,8 @@ from facepyramid.media.pictures import PictureSource, read_grey
 from facepyramid.pose import Pose
 
 _DEFAULT_REACH_DIVISOR = 128
+# A second pass starts nearer the pupil. The tracker averages over frames instead.
+_EYE_PASSES = 2
 
 
 class Detector:
@@ -54,7 +56,8 @@ class Detector:
         )
 
     def _faces(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> list[Face]:
-        self._finder.aligner.refine_eyes(picture, estimates)
+        for _ in range(_EYE_PASSES):
+            self._finder.aligner.refine_eyes(picture, estimates)
         size = picture.width, picture.height
         return [Face(tuple(each.points), probability(each.logit), size) for each in estimates]
 
