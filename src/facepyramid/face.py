@@ -23,11 +23,13 @@ OVAL_CENTRE, OVAL_HALF_WIDTH, OVAL_HALF_HEIGHT = 0.3j, 1.0, 1.1
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Face:
-    """Attributes:
-    points: the landmarks as complex numbers x + iy.
-    confidence: from 0 to 1.
-    picture_size: (width, height) of the picture that the face is in.
-    id: the track's number, or None outside a tracker.
+    """One face in one picture or frame.
+
+    Attributes:
+        points: the landmarks as complex numbers x + iy.
+        confidence: from 0 to 1.
+        picture_size: (width, height) of the picture that the face is in.
+        id: the track's number, or None outside a tracker.
     """
 
     points: tuple[complex, ...]

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
-# A thinner weight is an output layer, whose rows should not be forced to move equally.
+# A weight with fewer rows, such as an output layer's, is left to Adam: its rows should not be
+# forced to move equally.
 _MIN_ROWS = 17
 
 
