@@ -50,10 +50,8 @@ class Detector:
         """
         picture = read_grey(image, self.options.bgr)
         estimates = self._finder.aligner.align(picture, [_pose_of(face) for face in faces])
-        least = self.options.min_confidence
-        return self._faces(
-            picture, [each for each in estimates if probability(each.logit) >= least]
-        )
+        sure = [each for each in estimates if self._finder.is_sure(each.logit)]
+        return self._faces(picture, sure)
 
     def _faces(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> list[Face]:
         for _ in range(_EYE_PASSES):

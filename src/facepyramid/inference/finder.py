@@ -52,7 +52,10 @@ class Finder:
     def accepts(self, logit: float, pose: Pose, picture: GreyPicture) -> bool:
         x, y = pose.centre.real, pose.centre.imag
         inside = -0.5 <= x <= picture.width - 0.5 and -0.5 <= y <= picture.height - 0.5
-        return inside and probability(logit) >= self.options.min_confidence
+        return inside and self.is_sure(logit)
+
+    def is_sure(self, logit: float) -> bool:
+        return probability(logit) >= self.options.min_confidence
 
 
 def probability(logit: float) -> float:

@@ -38,7 +38,10 @@ class Track:
 
     def evidence_with(self, estimate: Estimate) -> float:
         """The log odds that the face is there, if this frame shows `estimate`."""
-        return _MEMORY * min(self.evidence, _MAX_EVIDENCE) + estimate.logit
+        return self._faded_evidence() + estimate.logit
+
+    def _faded_evidence(self) -> float:
+        return _MEMORY * min(self.evidence, _MAX_EVIDENCE)
 
     def surprise(self, estimate: Estimate) -> float:
         """How far `estimate` lies from the expected pose, in eye distances."""
@@ -55,7 +58,7 @@ class Track:
         """Coast, so that a face that passes behind another is looked for where it comes out."""
         self.pose = self.expectation().pose
         self.velocity *= _COASTING
-        self.evidence = _MEMORY * min(self.evidence, _MAX_EVIDENCE)
+        self.evidence = self._faded_evidence()
         self.hidden += 1
         self.points = ()
 
