@@ -8,12 +8,17 @@ from pathlib import Path
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
-    """Yield a hidden neighbour of `path` to write to, which replaces `path` on success."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{os.getpid()}{path.suffix}")
+    """Yield a hidden neighbour of `path` to write to, which replaces `path` on success.
+    A link is followed, and a pipe or device is written to as it is."""
+    if path.exists() and not path.is_file():
+        yield path
+        return
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".partial-{os.getpid()}{path.suffix}")
     try:
         yield partial
-        partial.replace(path)
+        partial.replace(target)
     except OSError as error:
         if error.errno and str(error.filename).endswith(partial.name):
             raise OSError(error.errno, error.strerror, str(path)) from error
