@@ -7,6 +7,7 @@ import torch
 from omegaconf import OmegaConf
 
 from facepyramid.pyramid import LayerSpec, Pyramid, Template, keep_signs
+from facepyramid.pyramid.softplus import softplus
 
 INPUT_SIZES = {"behnke": [(36, 48), (18, 24), (9, 12)], "detector": [(24, 32)]}
 
@@ -55,34 +56,77 @@ def test_start_values_act_as_a_uniform_state_away_from_the_border(name):
         torch.testing.assert_close(first[z][..., 2:-2, 2:-2], explicit[z][..., 2:-2, 2:-2])
 
 
-def test_one_update_equals_the_papers_sum_over_links():
+def test_the_papers_network_has_the_papers_windows_and_signs():
+    pyramid, _ = configured("behnke")
+    wiring = {
+        name.removesuffix("_template"): (*each.weight.shape, each.signs.flatten().tolist())
+        for name, each in pyramid.layers.named_modules()
+        if isinstance(each, Template)
+    }
+    l0, l1, l2, l3 = ([1] * n + [-1] * (n // 2) for n in (4, 8, 16, 10))
+    assert wiring == {
+        "0.input": (4, 1, 5, 5, [0]),
+        "0.lateral": (4, 6, 3, 3, l0),
+        "0.backward": (4, 12, 2, 2, l1),
+        "0.inhibition": (2, 4, 5, 5, [1] * 4),
+        "1.input": (8, 1, 5, 5, [0]),
+        "1.forward": (8, 6, 4, 4, l0),
+        "1.lateral": (8, 12, 3, 3, l1),
+        "1.backward": (8, 24, 2, 2, l2),
+        "1.inhibition": (4, 8, 5, 5, [1] * 8),
+        "2.input": (16, 1, 5, 5, [0]),
+        "2.forward": (16, 12, 4, 4, l1),
+        "2.lateral": (16, 24, 3, 3, l2),
+        "2.backward": (16, 15, 9, 12, l3),
+        "2.inhibition": (8, 16, 5, 5, [1] * 16),
+        "3.forward": (10, 24, 9, 12, l2),
+        "3.lateral": (10, 15, 1, 1, l3),
+        "3.inhibition": (5, 10, 1, 1, [1] * 10),
+    }
+
+
+@pytest.mark.parametrize(
+    ("z", "x", "y"), [(0, 47, 20), (0, 10, 0), (1, 0, 7), (1, 9, 9), (2, 5, 8), (3, 0, 0)]
+)
+def test_one_update_equals_the_papers_sum_over_links(z, x, y):
     pyramid, inputs = configured("behnke")
-    state = pyramid(inputs, 2)[-1]
-    layer, (x, y), excitatory, inhibitory = pyramid.layers[1], (0, 7), 3, 9
+    state = [torch.rand_like(layer) / 10 for layer in pyramid(inputs)[0]]
+    layer, excitatory = pyramid.layers[z], pyramid.specs[z].excitatory
 
     def window_sum(weight, source, left, top):
-        total = 0.0
-        for array, j, i in itertools.product(*map(range, weight.shape)):
-            if 0 <= top + j < source.shape[2] and 0 <= left + i < source.shape[3]:
-                total += (weight[array, j, i] * source[0, array, top + j, left + i]).item()
+        weight, source, total = weight.tolist(), source[0].tolist(), 0.0
+        for array, rows in enumerate(weight):
+            for j, i in itertools.product(range(len(rows)), range(len(rows[0]))):
+                if 0 <= top + j < len(source[0]) and 0 <= left + i < len(source[0][0]):
+                    total += rows[j][i] * source[array][top + j][left + i]
         return total
 
-    def output(net, array):
-        return math.log(1 + math.exp(10 * (net + layer.bias[array].item()))) / 10
+    def around(weight, source):
+        return window_sum(weight, source, x - weight.shape[1] // 2, y - weight.shape[1] // 2)
 
-    backward = layer.backward_template.weight[excitatory, :, y % 2, x % 2, None, None]
-    net = (
-        window_sum(layer.input_template.weight[excitatory], inputs[1], x - 2, y - 2)
-        + window_sum(layer.forward_template.weight[excitatory], state[0], 2 * x - 1, 2 * y - 1)
-        + window_sum(layer.lateral_template.weight[excitatory], state[1], x - 1, y - 1)
-        + window_sum(backward, state[2], x // 2, y // 2)
-    )
-    inhibition = window_sum(
-        layer.inhibition_template.weight[inhibitory - 8], state[1], x - 2, y - 2
-    )
-    updated = pyramid(inputs, 1, state)[0][1][0, :, y, x].tolist()
-    assert updated[excitatory] == pytest.approx(output(net, excitatory))
-    assert updated[inhibitory] == pytest.approx(output(inhibition, inhibitory))
+    def net(q):
+        if q >= excitatory:
+            return around(layer.inhibition_template.weight[q - excitatory], state[z])
+        total = around(layer.lateral_template.weight[q], state[z])
+        if z:
+            left, top = (2 * x - 1, 2 * y - 1) if z < 3 else (0, 0)
+            total += window_sum(layer.forward_template.weight[q], state[z - 1], left, top)
+        if z < 3:
+            total += around(layer.input_template.weight[q], inputs[z])
+            weight = layer.backward_template.weight[q]
+            (row, j), (column, i) = divmod(y, weight.shape[1]), divmod(x, weight.shape[2])
+            total += window_sum(weight[:, j, i, None, None], state[z + 1], column, row)
+        return total
+
+    biases = enumerate(layer.bias.tolist())
+    expected = [math.log(1 + math.exp(10 * (net(q) + bias))) / 10 for q, bias in biases]
+    assert pyramid(inputs, 1, state)[0][z][0, :, y, x].tolist() == pytest.approx(expected)
+
+
+def test_softplus_and_its_gradient_equal_torchs():
+    net = torch.tensor([-1e4, -3, -0.2, 0, 0.01, 0.5, 1e4], dtype=torch.double, requires_grad=True)
+    torch.testing.assert_close(softplus(net, 10), torch.nn.functional.softplus(net, 10))
+    assert torch.autograd.gradcheck(softplus, (net, 10))
 
 
 def test_biases_start_values_and_all_templates_of_the_papers_network_learn():

@@ -17,11 +17,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from facepyramid.pyramid.softplus import softplus
 from facepyramid.pyramid.templates import BackwardTemplate, Size, Template, Window
 
 # One (N, arrays, H, W) tensor a layer, lowest first, with the excitatory arrays first.
 State = list[Tensor]
 Shape = tuple[int, int, int]
+Links = dict[str, tuple[Template, Tensor]]
 
 # Recurrent links start weak, so that the first iterations are close to a feed-forward pass.
 _RECURRENT_GAIN = 0.3
@@ -83,6 +85,21 @@ class Layer(nn.Module):
                 spec.inhibitory, spec.inhibition, excitatory=spec.excitatory
             )
 
+    def joined_links(self) -> Links:
+        """For each source, a template and its weight for all of this layer's arrays, with zeros
+        for the links that do not exist. One wide convolution is faster than two narrow ones."""
+        links: Links = {name: (template, template.weight) for name, template in self.links.items()}
+        if (inhibition := self.inhibition_template) is None:
+            return links
+        spec = self.spec
+        for name, (template, weight) in links.items():
+            links[name] = template, functional.pad(weight, (0,) * 7 + (spec.inhibitory,))
+        own = [functional.pad(inhibition.weight, (0,) * 5 + (spec.inhibitory, spec.excitatory, 0))]
+        own += [links["lateral"][1]] if spec.lateral else []
+        window = max(weight.shape[2] for weight in own)
+        centred = [functional.pad(weight, [(window - weight.shape[2]) // 2] * 4) for weight in own]
+        return links | {"lateral": (inhibition, reduce(add, centred))}
+
 
 class Pyramid(nn.Module):
     """A recurrent stack of layers, each with half the resolution of the one below.
@@ -122,11 +139,11 @@ class Pyramid(nn.Module):
         remaining = iter(inputs)
         layer_inputs = [next(remaining) if spec.input else None for spec in self.specs]
         previous = state or [layer.start for layer in self._layers]
-        responses = _Responses()
+        sums = [_WeightedSum(layer) for layer in self._layers]
         states: list[State] = []
         for step in range(steps):
             current: State = []
-            for z, layer in enumerate(self._layers):
+            for z, weighted_sum in enumerate(sums):
                 if step and self._is_settled(z):
                     current.append(previous[z])
                     continue
@@ -136,26 +153,11 @@ class Pyramid(nn.Module):
                     "lateral": previous[z],
                     "backward": previous[z + 1] if z + 1 < len(previous) else None,
                 }
-                shape = (inputs[0].shape[0], *sizes[z])
-                current.append(self._update(layer, sources, shape, responses))
+                # The paper's update: v(t + 1) = sigma(sum of W v(t) over the links + B).
+                net = weighted_sum(sources, (inputs[0].shape[0], *sizes[z]))
+                current.append(net.relu() if self.beta is None else softplus(net, self.beta))
             states.append(previous := current)
         return states
-
-    def _update(
-        self, layer: Layer, sources: dict[str, Any], shape: Shape, respond: "_Responses"
-    ) -> Tensor:
-        """The paper's update: v(t + 1) = sigma(sum of W v(t) over the links + B)."""
-        split = layer.spec.excitatory
-        links = [(template, sources[name]) for name, template in layer.links.items()]
-        if layer.inhibition_template is None:
-            net = respond.total(links, layer.bias, shape)
-        else:
-            own = sources["lateral"]
-            inhibition = (layer.inhibition_template, own.narrow(min(own.ndim - 1, 1), 0, split))
-            excitatory = respond.total(links, layer.bias[:split], shape)
-            inhibitory = respond.total([inhibition], layer.bias[split:], shape)
-            net = torch.cat([excitatory, inhibitory], 1)
-        return functional.relu(net) if self.beta is None else functional.softplus(net, self.beta)
 
     def _is_settled(self, z: int) -> bool:
         """A layer that sees only the still input never changes after the first iteration."""
@@ -181,26 +183,27 @@ class Pyramid(nn.Module):
             yield height, width
 
 
-class _Responses:
-    """Template responses within one unrolling. A source that has not changed, such as the input,
+class _WeightedSum:
+    """A layer's net input within one unrolling. A source that has not changed, such as the input,
     is convolved once."""
 
-    def __init__(self) -> None:
-        self._last: dict[Template, tuple[Tensor, Tensor]] = {}
+    def __init__(self, layer: Layer) -> None:
+        self._links, self._bias = layer.joined_links(), layer.bias
+        self._last: dict[str, tuple[Tensor, Tensor]] = {}
 
-    def total(self, links: list[tuple[Template, Tensor]], bias: Tensor, shape: Shape) -> Tensor:
+    def __call__(self, sources: dict[str, Any], shape: Shape) -> Tensor:
         """The sum of the responses and the bias, as (N, arrays, H, W) for `shape` (N, H, W)."""
         terms: list[Tensor] = []
-        size = shape[1:]
-        for template, source in links:
+        size, bias = shape[1:], self._bias
+        for name, (template, weight) in self._links.items():
             # The bias rides on the first link, where a convolution adds it at no cost.
-            own_bias = None if terms else bias
+            source, own_bias = sources[name], None if terms else bias
             if source.ndim == 1:
-                terms.append(template.from_uniform(source, size, own_bias))
+                terms.append(template.from_uniform(source, size, own_bias, weight))
                 continue
-            if template not in self._last or self._last[template][0] is not source:
-                self._last[template] = source, template(source, own_bias)
-            terms.append(self._last[template][1])
+            if name not in self._last or self._last[name][0] is not source:
+                self._last[name] = source, template(source, own_bias, weight)
+            terms.append(self._last[name][1])
         varying = [term for term in terms if term.ndim == 4]
         uniform = [term for term in terms if term.ndim == 3] if terms else [bias[:, None, None]]
         if not varying:

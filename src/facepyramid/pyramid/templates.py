@@ -10,6 +10,8 @@ from torch.nn import functional
 Window = int | Sequence[int]
 Size = tuple[int, int]
 
+_SPARSENESS = 6
+
 
 class Template(nn.Module):
     """Links from a window of source arrays to `targets` arrays at the same or a lower resolution.
@@ -32,8 +34,7 @@ class Template(nn.Module):
         gain: float = 1.0,
     ) -> None:
         super().__init__()
-        self.stride = stride
-        self.padding = (window - stride) // 2 if isinstance(window, int) else 0
+        self.stride, self.is_local = stride, isinstance(window, int)
         signs = torch.tensor([1.0] * excitatory + [-1.0] * inhibitory + [0.0] * free)
         self.register_buffer("signs", signs[:, None, None], persistent=False)
         shape = (window, window) if isinstance(window, int) else tuple(window)
@@ -50,14 +51,38 @@ class Template(nn.Module):
             weight = weight.abs() * gain / fan_in
         self.weight = nn.Parameter(weight)
 
-    def forward(self, source: Tensor, bias: Tensor | None = None) -> Tensor:
-        """(N, sources, H, W) -> (N, targets, H / stride, W / stride)."""
-        return functional.conv2d(source, self.weight, bias, self.stride, self.padding)
+    def forward(
+        self, source: Tensor, bias: Tensor | None = None, weight: Tensor | None = None
+    ) -> Tensor:
+        """(N, sources, H, W) -> (N, targets, H / stride, W / stride). `weight` stands in for the
+        template's own, when a layer has joined it with others."""
+        weight = self.weight if weight is None else weight
+        if self.is_local:
+            padding = (weight.shape[2] - self.stride) // 2
+            return functional.conv2d(source, weight, bias, self.stride, padding)
+        return functional.linear(_by_cell(source), _by_cell(weight), bias)[:, :, None, None]
 
-    def from_uniform(self, values: Tensor, size: Size, bias: Tensor | None) -> Tensor:
+    def from_uniform(
+        self, values: Tensor, size: Size, bias: Tensor | None, weight: Tensor
+    ) -> Tensor:
         """The response to arrays that hold `values` (sources,) everywhere, also past their border.
         It broadcasts to (targets, *size)."""
-        return functional.linear(values, self.weight.sum((2, 3)), bias)[:, None, None]
+        return functional.linear(values, weight.sum((2, 3)), bias)[:, None, None]
+
+    @property
+    def fan_in(self) -> int:
+        """How many of the weights lead into one cell."""
+        return self.weight[0].numel()
+
+    @torch.no_grad()
+    def start_sparse(self, strength: float) -> None:
+        """Redraw the signed weights: a few strong ones among many near 0. Those of each sign
+        that lead into a cell add up to `strength`."""
+        total = strength * self.weight[0].numel() / self.fan_in
+        for sign in (1, -1):
+            sources = self.signs.flatten() == sign
+            drawn = torch.randn_like(self.weight[:, sources]).abs() ** _SPARSENESS
+            self.weight[:, sources] = sign * total * drawn / drawn.sum((1, 2, 3), keepdim=True)
 
     @torch.no_grad()
     def keep_signs(self) -> None:
@@ -70,18 +95,37 @@ class BackwardTemplate(Template):
     its own weight, a window of 1 gives them the same, and a whole-layer window fans out from a
     layer of one cell."""
 
-    def forward(self, source: Tensor, bias: Tensor | None = None) -> Tensor:
-        if self.weight.shape[2:] == (1, 1):
-            response = functional.conv2d(source, self.weight, bias)
-            return functional.interpolate(response, scale_factor=2.0)
-        return functional.conv_transpose2d(source, self.weight.transpose(0, 1), bias, stride=2)
+    @property
+    def fan_in(self) -> int:
+        return self.weight.shape[1]
 
-    def from_uniform(self, values: Tensor, size: Size, bias: Tensor | None) -> Tensor:
-        height, width = self.weight.shape[2:]
+    def forward(
+        self, source: Tensor, bias: Tensor | None = None, weight: Tensor | None = None
+    ) -> Tensor:
+        weight = self.weight if weight is None else weight
+        if weight.shape[2:] == (1, 1):
+            response = functional.conv2d(source, weight, bias)
+            return functional.interpolate(response, scale_factor=2.0)
+        if self.is_local:
+            return functional.conv_transpose2d(source, weight.transpose(0, 1), bias, stride=2)
+        cells = weight.permute(2, 3, 0, 1)
+        response = functional.linear(source.flatten(1), cells.flatten(0, 2))
+        response = response.unflatten(1, cells.shape[:3])
+        return (response if bias is None else response + bias).permute(0, 3, 1, 2)
+
+    def from_uniform(
+        self, values: Tensor, size: Size, bias: Tensor | None, weight: Tensor
+    ) -> Tensor:
+        height, width = weight.shape[2:]
         if (height, width) == (1, 1):
-            return super().from_uniform(values, size, bias)
-        pattern = self(values[None, :, None, None], bias)[0]
+            return super().from_uniform(values, size, bias, weight)
+        pattern = self(values[None, :, None, None], bias, weight)[0]
         return pattern.tile(1, size[0] // height, size[1] // width)
+
+
+def _by_cell(arrays: Tensor) -> Tensor:
+    """(N, C, H, W) -> (N, H W C), which copies nothing when channels are stored last."""
+    return arrays.permute(0, 2, 3, 1).flatten(1)
 
 
 def keep_signs(module: nn.Module) -> None:
