@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 import facepyramid
-from facepyramid.data.labels import read_backgrounds, read_bioid, read_faces_csv
+from facepyramid.data.bioid import read_bioid
+from facepyramid.data.labels import read_backgrounds, read_faces_csv
 from facepyramid.evaluation.stills import score
 
 THRESHOLDS = (0.025, 0.05, 0.1, 0.25)

@@ -17,7 +17,8 @@ import mediapipe
 import numpy as np
 
 import facepyramid
-from facepyramid.data.labels import read_bioid, read_faces_csv
+from facepyramid.data.bioid import read_bioid
+from facepyramid.data.labels import read_faces_csv
 from facepyramid.media.pictures import read_pixels
 from facepyramid.media.video import read_video
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facepyramid import InputError
-from facepyramid.data.labels import read_backgrounds, read_bioid, read_faces_csv
+from facepyramid.data.labels import read_backgrounds, read_faces_csv
 
 HEADER = "image,split,right_eye_x,right_eye_y,left_eye_x,left_eye_y,nose_x,nose_y"
 CLEAN = (
@@ -63,12 +63,6 @@ def test_a_bad_row_is_named_with_its_cause(tmp_path, row, cause):
 def test_a_missing_column_is_named(tmp_path):
     with pytest.raises(InputError, match="no column left_eye_y"):
         read(tmp_path, CLEAN.replace("left_eye_y", "other"))
-
-
-def test_bioid_lists_the_left_eye_first(tmp_path):
-    (tmp_path / "BioID_0000.pgm").touch()
-    (tmp_path / "BioID_0000.eye").write_bytes(b"#LX\tLY\tRX\tRY\r\n200\t101\t150\t100\r\n")
-    assert read_bioid(tmp_path)[0].faces[0, :2].tolist() == [150 + 100j, 200 + 101j]
 
 
 def test_backgrounds_ending_in_zero_are_val(tmp_path):

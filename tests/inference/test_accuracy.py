@@ -5,7 +5,8 @@ from collections import Counter
 import pytest
 
 import facepyramid
-from facepyramid.data.labels import read_bioid, read_faces_csv
+from facepyramid.data.bioid import read_bioid
+from facepyramid.data.labels import read_faces_csv
 from facepyramid.evaluation.stills import score
 
 

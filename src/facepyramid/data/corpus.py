@@ -79,7 +79,7 @@ def _decoded(
 ) -> list[GreyPicture]:
     if not labelled:
         raise InputError(f"{folder}: no pictures in the {split} split")
-    paths = [picture.path for picture in labelled]
+    paths = [Path(str(picture.path)) for picture in labelled]
     try:
         stamps = [(str(p.absolute()), p.stat().st_size, p.stat().st_mtime_ns) for p in paths]
     except OSError as error:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,18 +18,25 @@ Batch = dict[str, Tensor]
 class Examples(Dataset[Batch], ABC):
     """An endless sequence of batches. Batch n is always the same, so a run can resume anywhere."""
 
-    corpus: Corpus
+    corpus: Any
     batch_size: int
     seed: int
-    size: int  # an example's side in pixels
-    occluded: float  # the share of examples that are partly covered
-    blur: float  # the widest blur's standard deviation in pixels
 
     def __getitem__(self, number: int) -> Batch:
         return self.draw(np.random.default_rng([self.seed, number]))
 
     @abstractmethod
     def draw(self, rng: np.random.Generator) -> Batch: ...
+
+
+@dataclass(eq=False)
+class Crops(Examples):
+    """Square examples, cut at random from a corpus and degraded."""
+
+    corpus: Corpus
+    size: int  # an example's side in pixels
+    occluded: float  # the share of examples that are partly covered
+    blur: float  # the widest blur's standard deviation in pixels
 
 
 def as_xy(points: np.ndarray) -> Tensor:

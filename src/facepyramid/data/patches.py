@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from facepyramid.data.examples import Batch, Examples, as_xy
+from facepyramid.data.examples import Batch, Crops, as_xy
 from facepyramid.data.labels import ANCHORS, LANDMARKS
 from facepyramid.data.photometry import degrade
 from facepyramid.data.views import Views, complex_normal, faceless_views, log_uniform, occlude
@@ -17,7 +17,7 @@ _CUT_BY_EDGE = 0.06
 
 
 @dataclass(eq=False)
-class PatchExamples(Examples):
+class PatchExamples(Crops):
     span: float  # a patch's side in eye distances
 
     def render(self, rng: np.random.Generator, views: Views) -> Tensor:

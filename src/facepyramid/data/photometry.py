@@ -37,6 +37,19 @@ def degrade(rng: np.random.Generator, pictures: Pixels, blur: float) -> Tensor:
     return batch.round_().clamp_(0, 255).to(torch.uint8)
 
 
+def relight(rng: np.random.Generator, sequences: Tensor, gamma: float, noise: float) -> Tensor:
+    """(N, T, C, H, W) uint8 -> the same, in one other light a sequence and with fresh noise in
+    each frame. `gamma` and `noise` are standard deviations, of a logarithm and in grey levels."""
+    count = len(sequences)
+    exponent = _each(np.exp(rng.normal(0, gamma, count)))
+    light = _shadow(rng, torch.ones(count, *sequences.shape[3:]))
+    light = 255 * light.where(_each(rng.random(count)) < (gamma > 0) / 3, 1)
+    batch = ((sequences + 0.5) / 256).log_().mul_(exponent[:, None, None]).exp_()
+    batch *= light[:, None, None]
+    batch += noise * torch.from_numpy(rng.standard_normal(batch.shape, np.float32))
+    return batch.round_().clamp_(0, 255).to(torch.uint8)
+
+
 def _each(values: np.ndarray) -> Tensor:
     return torch.from_numpy(values).float()[:, None, None]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from facepyramid.data.examples import Batch, Examples
+from facepyramid.data.examples import Batch, Crops
 from facepyramid.data.labels import ANCHORS
 from facepyramid.data.photometry import degrade
 from facepyramid.data.views import Views, complex_normal, faceless_views, log_uniform, occlude
@@ -21,7 +21,7 @@ _MAX_ROLL = np.radians(52)
 
 
 @dataclass(eq=False)
-class Scenes(Examples):
+class Scenes(Crops):
     """`pictures` (N, size, size) uint8 and `poses` (N, MAX_FACES, 4), padded with NaN.
 
     Mosaics give many more faces a pixel than whole pictures. Faceless tiles have the same seams,

@@ -1,0 +1,85 @@
+"""The localiser's examples: still, translated and moving pictures (Behnke, section 2)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from facepyramid.data import canvas
+from facepyramid.data.examples import Batch, Examples, as_xy
+from facepyramid.data.photometry import relight
+from facepyramid.data.single_faces import SingleFaces
+from facepyramid.data.views import Views, complex_normal
+
+DIRECTIONS = np.array([complex(x, y) for y in (0, -1, 1) for x in (0, -1, 1)])
+SEQUENCES_PER_PICTURE = 3
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """What the paper leaves to future work. Numbers are standard deviations."""
+
+    roll: float = 0.0  # degrees
+    scale: float = 0.0  # of the natural logarithm
+    shift: float = 0.0  # canvas pixels
+    mirror: bool = False
+    lighting: float = 0.0  # of the logarithm of gamma; above 0, a third also lie in half shadow
+    noise: float = 0.0  # grey levels, after subsampling
+
+
+@dataclass(eq=False)
+class Sequences(Examples):
+    """Batches of `frames` (N, T, C, 36, 48) and their `points` (N, T, 6, 2), in cells."""
+
+    corpus: SingleFaces
+    translation: int = 0  # pixels; above 0, each picture has eight translated variants too
+    length: int = 1  # above 1, each picture moves a pixel a frame, in each of three directions
+    augmentation: Mapping[str, float] | None = None
+    in_order: bool = False  # go through the variants in turn, as a test does
+
+    def __post_init__(self) -> None:
+        self._augmentation = Augmentation(**self.augmentation or {})  # type: ignore[arg-type]
+        self._offsets = self.translation * DIRECTIONS[: 9 if self.translation else 1]
+        shape = len(self.corpus), SEQUENCES_PER_PICTURE if self.length > 1 else 1
+        self._velocities = np.random.default_rng(0).choice(DIRECTIONS, shape)
+        self.count = self._velocities.size * len(self._offsets)
+
+    def __getitem__(self, number: int) -> Batch:
+        if not self.in_order:
+            return super().__getitem__(number)
+        first = number * self.batch_size % self.count
+        variants = np.arange(first, min(first + self.batch_size, self.count))
+        return self._render(np.random.default_rng([self.seed, number]), variants)
+
+    def draw(self, rng: np.random.Generator) -> Batch:
+        return self._render(rng, rng.integers(self.count, size=self.batch_size))
+
+    def _render(self, rng: np.random.Generator, variants: np.ndarray) -> Batch:
+        shape = *self._velocities.shape, len(self._offsets)
+        picture, sequence, offset = np.unravel_index(variants, shape)
+        time = np.arange(self.length) - self.length // 2  # The middle frame is the original.
+        moves = self._offsets[offset, None] + self._velocities[picture, sequence, None] * time
+        views = self._views(rng, picture)
+        frames = [
+            [canvas.subsampled(plane, centre, right, down, path) for plane in self.corpus.planes[n]]
+            for n, path, centre, right, down in zip(
+                picture, moves.tolist(), views.centre, views.right, views.down, strict=True
+            )
+        ]
+        pixels = torch.from_numpy(np.array(frames)).transpose(1, 2)
+        if self._augmentation.lighting or self._augmentation.noise:
+            pixels = relight(rng, pixels, self._augmentation.lighting, self._augmentation.noise)
+        points = views.locate_labels(self.corpus.points[picture])[:, None] + moves[..., None]
+        return {"frames": pixels, "points": as_xy(points / canvas.CELL + canvas.MIDDLE)}
+
+    def _views(self, rng: np.random.Generator, picture: np.ndarray) -> Views:
+        settings, count = self._augmentation, len(picture)
+        centre, step = np.array([canvas.fitted(self.corpus.planes[n][0]) for n in picture]).T
+        turn = complex_normal(rng, count)
+        axis = step * np.exp(
+            settings.scale * turn.real + 1j * np.radians(settings.roll * turn.imag)
+        )
+        centre = centre + step * settings.shift * complex_normal(rng, count)
+        mirrored = settings.mirror & (rng.random(count) < 0.5)
+        return Views(picture, centre, np.where(mirrored, -axis, axis), 1j * axis)
