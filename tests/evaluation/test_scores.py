@@ -3,6 +3,7 @@ import pytest
 
 from facepyramid import Face
 from facepyramid.evaluation.clips import score_clip
+from facepyramid.evaluation.localisation import rejection_curve
 from facepyramid.evaluation.stills import score
 
 EYES = np.array([[0, 10 + 0j], [100, 110 + 0j]])
@@ -22,3 +23,10 @@ def test_id_switches_count_across_frames_where_a_person_is_hidden():
     here, hidden = EYES[:1], EYES[:1] * np.nan
     result = score_clip([seen(0), [], seen(0), [], seen(1)], [here, hidden, here, hidden, here])
     assert (result.id_switches, result.frames.found) == (1, 1)
+
+
+def test_rejecting_the_least_sure_removes_misses_and_ties_do_not_flatter():
+    errors, confidence = np.array([0.1, 0.9, 0.25, 0.05]), np.array([0.5, 0.1, 0.5, 0.9])
+    misses, means = rejection_curve(errors, confidence)
+    assert misses.tolist() == [2, 1, 1, 0]
+    np.testing.assert_allclose(means, [0.325, 0.4 / 3, 0.15, 0.05])

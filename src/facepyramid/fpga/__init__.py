@@ -10,19 +10,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from facepyramid.fpga.ascent import ascend
+    from facepyramid.fpga.ascent import ascend, trace_ascent
+    from facepyramid.fpga.gaussian import GaussianLikelihood
     from facepyramid.fpga.likelihood import LearnedLikelihood, Likelihood
     from facepyramid.fpga.prior import MarkovPrior
     from facepyramid.fpga.warping import warp
 
-__all__ = ["LearnedLikelihood", "Likelihood", "MarkovPrior", "ascend", "warp"]
+__all__ = [
+    "GaussianLikelihood",
+    "LearnedLikelihood",
+    "Likelihood",
+    "MarkovPrior",
+    "ascend",
+    "trace_ascent",
+    "warp",
+]
 
 # Loaded on first use, so that detection can take the Gauss-Newton step without importing torch.
 _MODULES = {
+    "GaussianLikelihood": "gaussian",
     "LearnedLikelihood": "likelihood",
     "Likelihood": "likelihood",
     "MarkovPrior": "prior",
     "ascend": "ascent",
+    "trace_ascent": "ascent",
     "warp": "warping",
 }
 

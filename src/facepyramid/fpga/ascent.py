@@ -6,6 +6,8 @@ every likelihood: a step that improves the objective is kept and the next is lon
 undone and the next is shorter.
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
@@ -16,6 +18,13 @@ from facepyramid.fpga.warping import moved, warp
 _GROW, _SHRINK = 1.2, 0.5
 
 
+class Trajectory(NamedTuple):
+    """An ascent's start, and where it stood after each step."""
+
+    poses: Tensor  # (steps + 1, N, 4)
+    log_posterior: Tensor  # (steps + 1, N)
+
+
 def log_posterior(
     likelihood: Likelihood, pictures: Tensor, poses: Tensor, prior: MarkovPrior | None = None
 ) -> Tensor:
@@ -24,8 +33,6 @@ def log_posterior(
     return value if prior is None else value + prior.log_density(poses)
 
 
-@torch.inference_mode(False)
-@torch.enable_grad()
 def ascend(
     likelihood: Likelihood,
     pictures: Tensor,
@@ -44,8 +51,25 @@ def ascend(
     Returns:
         (N, 4) poses.
     """
+    return trace_ascent(likelihood, pictures, poses, prior, steps, step_size).poses[-1]
 
-    def evaluate(at: Tensor) -> tuple[Tensor, Tensor]:
+
+@torch.inference_mode(False)
+@torch.enable_grad()
+def trace_ascent(
+    likelihood: Likelihood,
+    pictures: Tensor,
+    poses: Tensor,
+    prior: MarkovPrior | None = None,
+    steps: int = 15,
+    step_size: float = 0.1,
+) -> Trajectory:
+    """As `ascend`, but it returns every step."""
+
+    def evaluate(at: Tensor, is_last: bool = False) -> tuple[Tensor, Tensor]:
+        if is_last:  # No step will follow its gradient.
+            with torch.no_grad():
+                return log_posterior(likelihood, pictures, at, prior), torch.zeros_like(at)
         # The gradient is taken in the face's own frame, where the four parameters are alike.
         offsets = torch.zeros_like(at, requires_grad=True)
         value = log_posterior(likelihood, pictures, moved(at, offsets), prior)
@@ -55,11 +79,13 @@ def ascend(
     pictures, poses = pictures.detach().clone(), poses.detach().clone()
     value, gradient = evaluate(poses)
     length = torch.full_like(poses[:, :1], step_size)
-    for _ in range(steps):
+    history = [(poses, value)]
+    for step in range(1, steps + 1):
         trial = moved(poses, length * torch.nn.functional.normalize(gradient))
-        trial_value, trial_gradient = evaluate(trial)
+        trial_value, trial_gradient = evaluate(trial, step == steps)
         better = (trial_value > value)[:, None]
         poses, value = trial.where(better, poses), trial_value.where(better[:, 0], value)
         gradient = trial_gradient.where(better, gradient)
         length = length * torch.where(better, _GROW, _SHRINK)
-    return poses
+        history.append((poses, value))
+    return Trajectory(*map(torch.stack, zip(*history, strict=True)))
