@@ -63,3 +63,11 @@ def test_a_damaged_or_newer_model_is_refused_by_name(tmp_path):
             Detector(model=folder)
     with pytest.raises(InputError, match="absent: neither a shipped model"):
         Detector(model="absent")
+
+
+def test_a_version_1_model_opens_as_the_default_method(tmp_path, astronaut, detector):
+    folder = shutil.copytree(DEFAULT.folder, tmp_path / "model")
+    manifest = json.loads((folder / "model.json").read_text())
+    old = {"format_version": 1, "parts": manifest["parts"], "sha256": manifest["sha256"]}
+    (folder / "model.json").write_text(json.dumps(old))
+    assert Detector(model=folder)(astronaut) == detector(astronaut)

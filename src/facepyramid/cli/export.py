@@ -3,6 +3,7 @@
 examples:
   facepyramid export runs/proposer runs/likelihood runs/eyes -o my-model
   facepyramid export runs/eyes -o my-model   # with the default model's other parts
+  facepyramid export runs/liu -o my-verma --method verma
 """
 
 import argparse
@@ -16,11 +17,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--base",
         help="the model that supplies the other parts (default: the one in OUTPUT, else default)",
     )
+    parser.add_argument("--method", help="for a park or liu run: park (default), liu or verma")
 
 
 def run(arguments: argparse.Namespace) -> int:
     from facepyramid.training.export import export  # here, because it imports torch
 
-    export(arguments.runs, arguments.output, arguments.base)
+    export(arguments.runs, arguments.output, arguments.base, arguments.method)
     print(f"Wrote {arguments.output}")
     return 0

@@ -34,6 +34,11 @@ class Estimate(NamedTuple):
     pose: Pose
     points: list[complex]  # the five landmarks, in the picture
 
+    @classmethod
+    def of_mean_face(cls, logit: float, pose: Pose) -> "Estimate":
+        """For a model that locates no landmarks of its own."""
+        return cls(logit, pose, [pose.place(point) for point in _MEAN_FACE])
+
 
 class Aligner:
     """With an `ascent`, that moves the poses and the likelihood is read once where they end.

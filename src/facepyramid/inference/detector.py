@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from facepyramid.errors import InputError
 from facepyramid.face import OVAL_CENTRE, OVAL_HALF_HEIGHT, OVAL_HALF_WIDTH, Face
 from facepyramid.inference.alignment import Estimate
-from facepyramid.inference.finder import Finder, probability
+from facepyramid.inference.finders import open_finder, probability
 from facepyramid.inference.options import Options
 from facepyramid.media.grey import GreyPicture
 from facepyramid.media.pictures import PictureSource, read_grey
@@ -30,7 +30,7 @@ class Detector:
 
     def __init__(self, **options: Any) -> None:
         self.options = Options(**options)
-        self._finder = Finder(self.options)
+        self._finder = open_finder(self.options)
 
     def __call__(self, image: PictureSource) -> list[Face]:
         """The faces in the picture, surest first."""
@@ -49,13 +49,13 @@ class Detector:
         A find is a `Face`, a box (x, y, w, h), the right and left eye (2, 2), or landmarks (5, 2).
         """
         picture = read_grey(image, self.options.bgr)
-        estimates = self._finder.aligner.align(picture, [_pose_of(face) for face in faces])
+        estimates = self._finder.align(picture, [_pose_of(face) for face in faces])
         sure = [each for each in estimates if self._finder.is_sure(each.logit)]
         return self._faces(picture, sure)
 
     def _faces(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> list[Face]:
         for _ in range(_EYE_PASSES):
-            self._finder.aligner.refine_eyes(picture, estimates)
+            self._finder.refine_eyes(picture, estimates)
         size = picture.width, picture.height
         return [Face(tuple(each.points), probability(each.logit), size) for each in estimates]
 

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 import onnxruntime
 
-from facepyramid.inference.model import PARTS, Model
+from facepyramid.inference.model import Model
 from facepyramid.media.grey import Pixels
 
 GRAPH_INPUT = "pixels"
@@ -27,7 +27,7 @@ class OnnxEngine:
         # A memory plan is kept for every input shape that was ever seen.
         settings.enable_mem_pattern = False
         self._graphs = {}
-        for part in PARTS:
+        for part in model.parts:
             graph = model.read(f"{part}.onnx")
             session = onnxruntime.InferenceSession(graph, settings, ["CPUExecutionProvider"])
             self._graphs[part] = session, [output.name for output in session.get_outputs()]

@@ -1,4 +1,4 @@
-"""An exported model: a folder with `model.json`, and a graph and weights for each part."""
+"""An exported model: a folder with `model.json`, and the weights of each part."""
 
 import hashlib
 import json
@@ -9,9 +9,16 @@ from typing import Any, Self
 
 from facepyramid.errors import InputError
 
-MODEL_VERSION = 1
+MODEL_VERSION = 2
 MANIFEST = "model.json"
-PARTS = ("proposer", "likelihood", "eyes")
+# The parts that each method of finding faces needs.
+METHODS = {
+    "default": ("proposer", "likelihood", "eyes"),
+    "behnke": ("localiser",),
+    "park": ("gaussians",),
+    "liu": ("gaussians",),
+    "verma": ("gaussians",),
+}
 
 _SHIPPED = Path(__file__).parent.parent / "weights"
 
@@ -21,6 +28,7 @@ class Model:
     """`parts` holds, for each part, its `network` arguments and how it was `trained`."""
 
     folder: Path
+    method: str
     parts: dict[str, dict[str, Any]]
     checksums: dict[str, str]
 
@@ -37,8 +45,9 @@ class Model:
         try:
             manifest = json.loads(path.read_bytes())
             if (version := manifest["format_version"]) <= MODEL_VERSION:
-                parts = {name: manifest["parts"][name] for name in PARTS}
-                return cls(folder.absolute(), parts, manifest["sha256"])
+                method = manifest["method"] if version > 1 else "default"
+                parts = {name: manifest["parts"][name] for name in METHODS[method]}
+                return cls(folder.absolute(), method, parts, manifest["sha256"])
         except OSError as error:
             raise InputError.about(path, error) from error
         except (ValueError, KeyError, TypeError) as error:

@@ -7,16 +7,20 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
+from facepyramid.errors import InputError
 from facepyramid.fpga.eyes import EyeRefiner
+from facepyramid.fpga.gaussian import Gaussians
 from facepyramid.fpga.likelihood import LearnedLikelihood
 from facepyramid.inference.model import Model
-from facepyramid.pyramid import Proposer
+from facepyramid.pyramid import Localiser, Proposer
 
 # Files name a part and never a class, so that opening one cannot run code of its choosing.
 NETWORKS: dict[str, type[nn.Module]] = {
     "proposer": Proposer,
     "likelihood": LearnedLikelihood,
     "eyes": EyeRefiner,
+    "localiser": Localiser,
+    "gaussians": Gaussians,
 }
 
 
@@ -31,5 +35,15 @@ def build_network(part: str, arguments: dict[str, Any], weights: dict[str, Tenso
 def load_network(part: str, model: str | PathLike[str] | Model = "default") -> nn.Module:
     """One part of a shipped or exported model."""
     model = model if isinstance(model, Model) else Model.open(model)
+    if part not in model.parts:
+        raise InputError(f"{model.folder}: holds no {part}, only {', '.join(model.parts)}")
     weights = safetensors.torch.load(model.read(f"{part}.safetensors"))
     return build_network(part, model.parts[part]["network"], weights)
+
+
+@torch.inference_mode(False)
+def frozen_network(part: str, model: Model, device: str) -> nn.Module:
+    """A part that is only to be run."""
+    if device == "cuda" and not torch.cuda.is_available():
+        raise InputError("device is cuda, but torch finds no CUDA device")
+    return load_network(part, model).requires_grad_(False).to(device)

@@ -21,7 +21,9 @@ def _option(default: Any, meaning: str, **argument: Any) -> Any:
 @dataclass(frozen=True, kw_only=True)
 class Options:
     model: str | PathLike[str] = _option(  # noqa: RUF009
-        "default", "a shipped model's name, or a folder that `facepyramid export` wrote", type=str
+        "default",
+        "default, behnke, park, liu, verma, or a folder that `facepyramid export` wrote",
+        type=str,
     )
     min_eye_distance: float | None = _option(
         None,
@@ -39,8 +41,10 @@ class Options:
         "long, past 135 four times",
         type=float,
     )
-    ascent: str = _option(
-        "gauss_newton", "how FPGA climbs; autograd imports torch and is slower", choices=ASCENTS
+    ascent: str | None = _option(
+        None,
+        "how FPGA climbs; autograd imports torch and is slower (default: the model's own)",
+        choices=ASCENTS,
     )
     bgr: bool = _option(False, "arrays are in OpenCV's channel order")
     threads: int = _option(1, "CPU threads for the networks; more help on large pictures", type=int)
@@ -55,7 +59,7 @@ class Options:
         self._check_range("max_roll", Real, 0, 180)
         self._check_range("threads", Integral, 1)
         for name, choices in (("ascent", ASCENTS), ("device", DEVICES)):
-            if (value := getattr(self, name)) not in choices:
+            if (value := getattr(self, name)) not in (*choices, getattr(Options, name)):
                 raise InputError(f"{name} must be {' or '.join(choices)}, not {value!r}")
 
     def _check_range(self, name: str, kind: type, low: float, high: float = math.inf) -> None:

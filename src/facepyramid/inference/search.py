@@ -1,6 +1,7 @@
-"""Running the proposer over a picture, at every scale and roll that was asked for."""
+"""Searching a picture at every scale and roll that was asked for."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,12 +10,12 @@ import numpy as np
 
 from facepyramid.inference.engine import Engine
 from facepyramid.inference.model import Model
-from facepyramid.media.grey import GreyPicture
+from facepyramid.media.grey import GreyPicture, Pixels
 from facepyramid.pose import Pose, cell_pose
 
 # A lower threshold finds fainter faces, and gives FPGA more proposals to reject.
 _MIN_LOGIT = -2.0
-# One pass covers two octaves, so passes this far apart overlap.
+# One pass of the pyramid covers two octaves, so passes this far apart overlap.
 _SCALE_STEP = 3.0
 # The eye distance of a face that fills the picture, over the picture's shorter side.
 _LARGEST_FACE = 0.75
@@ -31,11 +32,23 @@ class Proposal(NamedTuple):
     pose: Pose
 
 
-class Search:
-    def __init__(self, engine: Engine, model: Model) -> None:
-        self._engine = engine
-        self._strides: list[int] = model.parts["proposer"]["strides"]
-        self._multiple: int = model.parts["proposer"]["multiple"]
+class Search(ABC):
+    """Shows a proposer the picture in tiles, at ever coarser steps.
+
+    Args:
+        eye_distances: the least and the greatest that one pass finds, in its own pixels.
+        scale_step: between passes.
+        multiple: that a tile's sides must be of.
+    """
+
+    def __init__(
+        self, eye_distances: tuple[float, float], scale_step: float, multiple: int
+    ) -> None:
+        self._eye_distances, self._scale_step, self._multiple = eye_distances, scale_step, multiple
+
+    @abstractmethod
+    def propose(self, pixels: Pixels) -> Iterator[Proposal]:
+        """The faces in (1, H, W) grey levels, in their own coordinates."""
 
     def everywhere(self, picture: GreyPicture, reach: float, max_roll: float) -> list[Proposal]:
         """Proposals from an eye distance of `reach` pixels up to faces that fill the picture."""
@@ -43,19 +56,14 @@ class Search:
         turns = [1, 1j, -1j][: 3 if max_roll > _ROLL_RANGE else 1]
         turns += [-1] * (max_roll > 90 + _ROLL_RANGE)
         largest = _LARGEST_FACE * min(picture.width, picture.height)
-        step = reach / self._strides[0]
+        step = reach / self._eye_distances[0]
         proposals: list[Proposal] = []
         while True:
             for turn in turns:
                 proposals += self._whole(picture, step * turn)
-            if step * 2 * self._strides[-1] >= largest:
+            if step * self._eye_distances[1] >= largest:
                 return proposals
-            step *= _SCALE_STEP
-
-    def near(self, picture: GreyPicture, pose: Pose) -> list[Proposal]:
-        """Proposals within about three eye distances of `pose`, at about its scale and roll."""
-        step, size = pose.axis / _NEARBY_EYE_DISTANCE, self._padded(_NEARBY_SIZE)
-        return list(self._window(picture, pose.centre, step, size, size))
+            step *= self._scale_step
 
     def _whole(self, picture: GreyPicture, step: complex) -> Iterator[Proposal]:
         """One pass, in which the proposer's pixels lie `step` apart along its rows."""
@@ -81,13 +89,31 @@ class Search:
         pixels = np.empty((1, height, width), np.uint8)
         picture.sample(centre, step, 1j * step, pixels[0])
         frame = Pose(centre - step * complex(width - 1, height - 1) / 2, step)
-        for stride, (cells,) in zip(
-            self._strides, self._engine.run("proposer", pixels), strict=True
-        ):
-            logits = cells[0]
-            peaks = logits >= np.maximum(cv2.dilate(logits, _NEIGHBOURS), _MIN_LOGIT)
-            for index in np.flatnonzero(peaks).tolist():
-                row, column = divmod(index, logits.shape[1])
+        for logit, pose in self.propose(pixels):
+            yield Proposal(logit, Pose(frame.place(pose.centre), pose.axis * step))
+
+
+class PyramidSearch(Search):
+    def __init__(self, engine: Engine, model: Model) -> None:
+        proposer = model.parts["proposer"]
+        self._engine, self._strides = engine, proposer["strides"]
+        eye_distances = self._strides[0], 2 * self._strides[-1]
+        super().__init__(eye_distances, _SCALE_STEP, proposer["multiple"])
+
+    def near(self, picture: GreyPicture, pose: Pose) -> list[Proposal]:
+        """Proposals within about three eye distances of `pose`, at about its scale and roll."""
+        step, size = pose.axis / _NEARBY_EYE_DISTANCE, self._padded(_NEARBY_SIZE)
+        return list(self._window(picture, pose.centre, step, size, size))
+
+    def propose(self, pixels: Pixels) -> Iterator[Proposal]:
+        layers = self._engine.run("proposer", pixels)
+        for stride, (cells,) in zip(self._strides, layers, strict=True):
+            for row, column in peaks(cells[0], _MIN_LOGIT):
                 logit, *offset = cells[:, row, column].tolist()
-                pose = cell_pose(row, column, stride).moved(offset)
-                yield Proposal(logit, Pose(frame.place(pose.centre), pose.axis * step))
+                yield Proposal(logit, cell_pose(row, column, stride).moved(offset))
+
+
+def peaks(logits: np.ndarray, least: float) -> list[tuple[int, int]]:
+    """The row and column of each local maximum."""
+    is_peak = logits >= np.maximum(cv2.dilate(logits, _NEIGHBOURS), least)
+    return [divmod(index, logits.shape[1]) for index in np.flatnonzero(is_peak).tolist()]

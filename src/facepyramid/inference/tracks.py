@@ -18,7 +18,7 @@ _LEAST_GAIN = 0.2
 
 
 class Track:
-    __slots__ = ("evidence", "hidden", "id", "points", "pose", "seen_at", "velocity")
+    __slots__ = ("evidence", "hidden", "id", "log_prior", "points", "pose", "seen_at", "velocity")
 
     def __init__(self, id: int, estimate: Estimate, time: float) -> None:
         self.id = id
@@ -31,6 +31,7 @@ class Track:
         self.velocity = 0j  # pixels a frame
         self.hidden = 0  # frames since it was last seen
         self.seen_at = time
+        self.log_prior = 0.0  # of its last move (eq. 7), relative to standing as expected
 
     def expectation(self) -> Expectation:
         pose = Pose(self.pose.centre + self.velocity, self.pose.axis)
@@ -47,7 +48,8 @@ class Track:
         """How far `estimate` lies from the expected pose, in eye distances."""
         return math.hypot(*self.expectation().pose.offset_to(estimate.pose))
 
-    def see(self, estimate: Estimate, time: float) -> None:
+    def see(self, estimate: Estimate, surprise: float, time: float) -> None:
+        self.log_prior = -(surprise**2) / (2 * _PRIOR_SIGMA**2 * (1 + self.hidden))
         if not self.hidden:
             motion = estimate.pose.centre - self.pose.centre
             self.velocity += _VELOCITY_GAIN * (motion - self.velocity)

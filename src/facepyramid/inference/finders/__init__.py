@@ -1,0 +1,16 @@
+"""One `Finder` for each method by which a model finds and follows faces."""
+
+from importlib import import_module
+
+from facepyramid.inference.finders.base import Finder, probability
+from facepyramid.inference.model import Model
+from facepyramid.inference.options import Options
+
+__all__ = ["Finder", "open_finder", "probability"]
+
+
+def open_finder(options: Options) -> Finder:
+    model = Model.open(options.model)
+    # Imported by need: all but the default method import torch.
+    module = import_module(f"{__name__}.{model.method}")
+    return getattr(module, f"{model.method.title()}Finder")(options, model)

@@ -1,0 +1,82 @@
+"""What `Detector` and `Tracker` ask of a model."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from facepyramid.inference.alignment import Estimate, Priors
+from facepyramid.inference.options import Options
+from facepyramid.inference.places import Places
+from facepyramid.inference.search import Proposal
+from facepyramid.inference.tracks import Track
+from facepyramid.media.grey import GreyPicture
+from facepyramid.pose import Pose
+
+Posed = TypeVar("Posed", Proposal, Estimate)
+
+
+class Finder(ABC):
+    # A model that does not follow faces searches every frame, and the face list only gives ids.
+    follows = True
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+
+    @abstractmethod
+    def find(
+        self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()
+    ) -> list[Estimate]:
+        """The faces in the picture other than the `known` ones, surest first."""
+
+    @abstractmethod
+    def align(
+        self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
+    ) -> list[Estimate]:
+        """The most face-like pose near each start."""
+
+    def watch(self, frame: GreyPicture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
+        """As `find`, in the next frame of a video."""
+        return self.find(frame, reach, known)
+
+    def follow(self, frame: GreyPicture, tracks: Sequence[Track]) -> list[Estimate]:
+        """Each track's face in the next frame."""
+        priors = [track.expectation() for track in tracks]
+        return self.align(frame, [prior.pose for prior in priors], priors)
+
+    def recover(
+        self, frame: GreyPicture, lost: Sequence[Pose], known: Sequence[Pose]
+    ) -> list[Estimate]:
+        """As `find`, but only about the `lost` poses."""
+        return []
+
+    def refine_eyes(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> None:  # noqa: B027
+        """Move each estimate's eyes onto the pupils, if the model can."""
+
+    def reset(self) -> None:  # noqa: B027
+        """Forget the frames so far."""
+
+    def faces(
+        self, picture: GreyPicture, estimates: Iterable[Estimate], known: Sequence[Pose]
+    ) -> list[Estimate]:
+        """The estimates that count as faces, one a place, surest first."""
+        accepted = [each for each in estimates if self.accepts(each.logit, each.pose, picture)]
+        return surest(accepted, Places(known))
+
+    def accepts(self, logit: float, pose: Pose, picture: GreyPicture) -> bool:
+        x, y = pose.centre.real, pose.centre.imag
+        inside = -0.5 <= x <= picture.width - 0.5 and -0.5 <= y <= picture.height - 0.5
+        return inside and self.is_sure(logit)
+
+    def is_sure(self, logit: float) -> bool:
+        return probability(logit) >= self.options.min_confidence
+
+
+def probability(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)
+
+
+def surest(candidates: Iterable[Posed], places: Places) -> list[Posed]:
+    """The surest candidate at each free place, surest first."""
+    ranked = sorted(candidates, key=lambda each: -each.logit)
+    return [each for each in ranked if places.take(each.pose)]

@@ -1,0 +1,74 @@
+"""Park's procedure (section 2.6): Liu's detector proposes, and FPGA refines and follows."""
+
+from collections.abc import Sequence
+
+from facepyramid.errors import InputError
+from facepyramid.inference.alignment import Estimate, Priors
+from facepyramid.inference.finders.base import surest
+from facepyramid.inference.finders.liu import LiuFinder
+from facepyramid.inference.model import Model
+from facepyramid.inference.options import Options
+from facepyramid.inference.places import Places
+from facepyramid.inference.tracks import Track
+from facepyramid.inference.windows import Windows
+from facepyramid.media.grey import GreyPicture
+from facepyramid.pose import Pose
+
+# Coarse and fine steps. A scan's finds and followed faces start nearer than a stranger's finds.
+_STEPS_FROM_AFAR, _STEPS_FROM_SCAN, _STEPS_TO_FOLLOW = (6, 9), (0, 8), (0, 4)
+_SAME_PROPOSAL = 0.35
+_BATCH = 256
+
+
+class ParkFinder(LiuFinder):
+    follows = True
+    scan_stride = 2  # FPGA makes up for the coarser grid.
+
+    def __init__(self, options: Options, model: Model) -> None:
+        if options.ascent == "gauss_newton":
+            raise InputError("the park model climbs by autograd; leave ascent unset")
+        super().__init__(options, model)
+
+    def find(
+        self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()
+    ) -> list[Estimate]:
+        proposals = self.search.everywhere(picture, reach, self.options.max_roll)
+        proposals = surest(proposals, Places(known, _SAME_PROPOSAL, same_scale=True))
+        starts = [proposal.pose for proposal in proposals]
+        return self.faces(picture, self._climb(picture, starts, None, _STEPS_FROM_SCAN), known)
+
+    def align(
+        self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
+    ) -> list[Estimate]:
+        return self._climb(picture, starts, priors, _STEPS_FROM_AFAR)
+
+    def follow(self, frame: GreyPicture, tracks: Sequence[Track]) -> list[Estimate]:
+        priors = [track.expectation() for track in tracks]
+        estimates = self._climb(frame, [prior.pose for prior in priors], priors, _STEPS_TO_FOLLOW)
+        # A face that has just moved out of the fine basin may still lie in the coarse one.
+        lost = [
+            n
+            for n, track in enumerate(tracks)
+            if not track.hidden and not self.is_sure(track.evidence_with(estimates[n]))
+        ]
+        again = self.align(frame, [priors[n].pose for n in lost], [priors[n] for n in lost])
+        for n, estimate in zip(lost, again, strict=True):
+            estimates[n] = estimate
+        return estimates
+
+    def _climb(
+        self,
+        picture: GreyPicture,
+        starts: Sequence[Pose],
+        priors: Priors | None,
+        steps: tuple[int, int],
+    ) -> list[Estimate]:
+        estimates: list[Estimate] = []
+        for first in range(0, len(starts), _BATCH):
+            batch = slice(first, first + _BATCH)
+            windows = Windows(picture, starts[batch], self.gaussians.detector, self.options.device)
+            prior = windows.prior(priors and priors[batch])
+            ends = self.gaussians.climb(windows.pixels, windows.starts, prior, steps)[-1].poses[-1]
+            logits = self.gaussians.fine.logits_at(windows.pixels, ends)
+            estimates += map(Estimate.of_mean_face, logits.tolist(), windows.in_picture(ends))
+        return estimates
