@@ -10,8 +10,13 @@ steps: ???
 steps_per_epoch: 1000  # between validations and checkpoints
 val_batches: 40
 val_batch_size: ${examples.batch_size}
+val_examples: {}  # where they differ from `examples`
+start_from: null  # a run, checkpoint or model whose weights this run starts with
 threads: null  # CPU threads; null leaves the choice to torch
 workers: 0  # processes that make examples
+
+data:
+  _target_: facepyramid.data.corpus.Corpus
 
 trainer:  # arguments of lightning.Trainer
   accelerator: auto

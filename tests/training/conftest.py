@@ -43,10 +43,16 @@ def tiny_overrides(tmp_path_factory):
 def tiny_config(tiny_overrides):
     def configure(experiment, *overrides):
         small = ["examples.size=48"] * experiment.startswith("proposer")
+        settings = list(tiny_overrides)
+        if experiment.startswith("behnke"):
+            settings[:2] = [f"{settings[0]}/cuhk", "start_from=null"]
+            small = ["examples.batch_size=4", "val_batch_size=2"]
+        elif experiment == "park":
+            small = ["examples.scenes=4", "module.mined=4", "module.refit_steps=2"]
         with initialize_config_module("facepyramid.configs", version_base="1.3"):
             return compose(
                 "train",
-                [f"experiment={experiment}", "name=tiny", *tiny_overrides, *small, *overrides],
+                [f"experiment={experiment}", "name=tiny", *settings, *small, *overrides],
             )
 
     return configure

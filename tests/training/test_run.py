@@ -16,7 +16,7 @@ from facepyramid.training.part import Part
 from facepyramid.training.run import train
 from facepyramid.training.working_set import WorkingSet
 
-EXPERIMENTS = ["proposer", "proposer_rprop", "likelihood", "eyes"]
+EXPERIMENTS = ["proposer", "proposer_rprop", "likelihood", "eyes", "behnke", "park"]
 
 
 def logged(folder, tag):
@@ -26,15 +26,13 @@ def logged(folder, tag):
 @pytest.mark.parametrize("experiment", EXPERIMENTS)
 def test_a_killed_run_resumes_to_the_same_weights(tiny_config, tmp_path, monkeypatch, experiment):
     train(tiny_config(experiment), tmp_path / "whole")
-    step = Part.training_step
 
-    def dying(self, batch):
+    def dying(self, batch, index):
         if self.global_step == 4:
             raise MemoryError
-        return step(self, batch)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Part, "training_step", dying)
+        patch.setattr(Part, "on_train_batch_start", dying)
         with pytest.raises(MemoryError):
             train(tiny_config(experiment), tmp_path / "killed")
     assert read_checkpoint(tmp_path / "killed")["global_step"] == 3
@@ -111,7 +109,7 @@ def test_train_export_and_detect_from_an_empty_folder(
     assert main(["export", str(runs / "proposer"), "-o", str(model)]) == 0
     assert Model.open(model).read("eyes.onnx") == eyes
     assert Detector(model=model)(astronaut) == []  # Six steps teach the pyramid nothing.
-    assert json.loads((model / "model.json").read_text())["format_version"] == 1
+    assert json.loads((model / "model.json").read_text())["format_version"] == 2
     for path in model.iterdir():
         assert sys.prefix.encode() not in path.read_bytes()
         assert str(tmp_path.parent).encode() not in path.read_bytes()

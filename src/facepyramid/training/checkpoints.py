@@ -44,3 +44,9 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     if version > CHECKPOINT_VERSION:
         raise InputError(f"{path}: checkpoint format {version} needs a newer facepyramid")
     return checkpoint
+
+
+def network_weights(checkpoint: dict[str, Any]) -> dict[str, torch.Tensor]:
+    state = checkpoint["state_dict"]
+    own = (name for name in state if name.startswith("network."))
+    return {name.removeprefix("network."): state[name] for name in own}

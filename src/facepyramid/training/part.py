@@ -11,6 +11,7 @@ from torch.utils.data import DataLoader
 
 from facepyramid.data.examples import Batch, Examples
 from facepyramid.errors import InputError
+from facepyramid.training.rprop import ScaledRprop
 
 Metrics = dict[str, Tensor]
 
@@ -57,12 +58,15 @@ class Part(LightningModule):
         return metrics["loss"]
 
     def validation_step(self, batch: Batch) -> None:
+        size = len(next(iter(batch.values())))
         for name, value in self.measure(batch).items():
-            self.log(f"val/{name}", value, batch_size=1, prog_bar=name == "loss")
+            self.log(f"val/{name}", value, batch_size=size, prog_bar=name == "loss")
 
     def configure_optimizers(self) -> Any:
         optimizer = self._make_optimizer(self.parameters())
-        if isinstance(optimizer, torch.optim.Rprop):
+        if isinstance(optimizer, ScaledRprop):
+            optimizer.scale_to(self.network)
+        elif isinstance(optimizer, torch.optim.Rprop):
             return optimizer  # It adapts a step size for each weight by itself.
         schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: self._rate(step))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}

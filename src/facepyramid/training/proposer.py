@@ -1,6 +1,4 @@
-"""Training the pyramid by backpropagation through time (Behnke, section 3.2)."""
-
-from typing import Any
+"""Training the proposer: a focal loss on each cell, and the offset to its face."""
 
 import torch
 from torch import Tensor
@@ -8,31 +6,15 @@ from torchvision.ops import sigmoid_focal_loss
 
 from facepyramid.data.examples import Batch
 from facepyramid.data.targets import CellTargets, cell_targets
-from facepyramid.pyramid import Proposer, keep_signs
-from facepyramid.training.part import Metrics, Part
-from facepyramid.training.working_set import WorkingSet
+from facepyramid.pyramid import Proposer
+from facepyramid.training.part import Metrics
+from facepyramid.training.unrolled import UnrolledTraining, error_over_time
 
 _NEAR_WEIGHT = 0.15
 
 
-class ProposerTraining(Part):
-    """The error after iteration t has weight t, and the weights keep their signs at every step.
-    With a `working_set`, as Rprop needs, a batch only supplies that set's fresh examples."""
-
+class ProposerTraining(UnrolledTraining):
     network: Proposer
-
-    def __init__(self, working_set: WorkingSet | None = None, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        self.working_set = working_set
-
-    def training_step(self, batch: Batch) -> Tensor:
-        if self.working_set:
-            batch = self.working_set.advance(batch, self.global_step / self.steps)
-        return super().training_step(batch)
-
-    def optimizer_step(self, *arguments: Any, **keywords: Any) -> None:
-        super().optimizer_step(*arguments, **keywords)
-        keep_signs(self.network)
 
     def measure(self, batch: Batch) -> Metrics:
         iterations = self.network.unroll(batch["pictures"])
@@ -44,20 +26,10 @@ class ProposerTraining(Part):
         near = torch.cat([each.near.flatten() for each in targets])
         target = CellTargets(own, near, _by_cell([each.offset for each in targets]))
         errors = [_error(_by_cell(outputs).float(), target) for outputs in iterations]
-        weighted = sum(t * error for t, error in enumerate(errors, 1))
-        metrics = {f"error_at_{t}": error for t, error in enumerate(errors, 1)}
-        metrics["loss"] = torch.as_tensor(weighted / sum(range(len(errors) + 1)))
+        metrics = error_over_time(errors)
         if not self.training:
             metrics |= _quality(_by_cell(iterations[-1]).float(), target)
         return metrics
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if self.working_set:
-            checkpoint["working_set"] = self.working_set.examples
-
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if self.working_set:
-            self.working_set.examples = checkpoint["working_set"]
 
 
 def _by_cell(layers: list[Tensor]) -> Tensor:

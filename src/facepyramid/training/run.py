@@ -14,13 +14,18 @@ from lightning.pytorch.callbacks import TQDMProgressBar
 from lightning.pytorch.loggers import TensorBoardLogger
 from omegaconf import DictConfig, OmegaConf
 
-from facepyramid.data.corpus import Corpus
 from facepyramid.errors import InputError
-from facepyramid.inference.networks import NETWORKS
-from facepyramid.training.checkpoints import CHECKPOINT_NAME, Checkpointer, read_checkpoint
+from facepyramid.inference.networks import NETWORKS, load_network
+from facepyramid.training.checkpoints import (
+    CHECKPOINT_NAME,
+    Checkpointer,
+    network_weights,
+    read_checkpoint,
+)
 
 # What a resumed run must share with the run that it continues.
 _RECIPE = ("part", "network", "optimizer", "module", "examples", "seed", "steps", "steps_per_epoch")
+_DATA_RECIPE = ("faces", "held_out", "colour")
 
 
 def train(config: DictConfig, folder: Path) -> dict[str, float]:
@@ -39,14 +44,16 @@ def train(config: DictConfig, folder: Path) -> dict[str, float]:
     seed_everything(config.seed, verbose=False)
 
     network = NETWORKS[config.part](**plain["network"])
-    corpora = [Corpus(**plain["data"], split=split) for split in ("train", "val")]
+    if config.start_from and not checkpoint.exists():
+        _load_start(network, config.part, config.start_from)
+    corpora = [_factory(config.data)(split=split) for split in ("train", "val")]
     module = _factory(config.module)(
         network=network,
         optimizer=_factory(config.optimizer),
         examples=_factory(config.examples)(corpora[0], seed=config.seed),
         # The same in every run, so that runs can be compared.
         val_examples=_factory(config.examples)(
-            corpora[1], seed=0, batch_size=config.val_batch_size
+            corpora[1], seed=0, batch_size=config.val_batch_size, **plain["val_examples"]
         ),
         **{key: config[key] for key in ("steps", "steps_per_epoch", "val_batches", "workers")},
     )
@@ -59,6 +66,7 @@ def train(config: DictConfig, folder: Path) -> dict[str, float]:
         enable_checkpointing=False,
         enable_model_summary=False,
         num_sanity_val_steps=0,
+        inference_mode=False,  # A validation may climb by autograd.
         **plain["trainer"],
     )
     with warnings.catch_warnings():
@@ -71,6 +79,19 @@ def train(config: DictConfig, folder: Path) -> dict[str, float]:
     return {name: float(value) for name, value in trainer.callback_metrics.items()}
 
 
+def _load_start(network: torch.nn.Module, part: str, source: str) -> None:
+    """`source` is a run's folder, a checkpoint or a model."""
+    path = Path(source).expanduser()
+    if path.is_file() or (path / CHECKPOINT_NAME).exists():
+        weights = network_weights(read_checkpoint(path))
+    else:
+        weights = load_network(part, source).state_dict()
+    try:
+        network.load_state_dict(weights)
+    except RuntimeError as error:
+        raise InputError(f"{source}: its {part} has another shape than this run's") from error
+
+
 def _factory(node: DictConfig) -> Callable[..., Any]:
     # Plain lists and dicts: OmegaConf's own would end up in checkpoints, as live objects.
     return instantiate(node, _partial_=True, _convert_="all")
@@ -79,7 +100,7 @@ def _factory(node: DictConfig) -> Callable[..., Any]:
 def _check_same_recipe(config: dict[str, Any], checkpoint: Path) -> None:
     stored = read_checkpoint(checkpoint)["facepyramid"]["config"]
     changed = [key for key in _RECIPE if stored[key] != config[key]]
-    changed += ["data.faces"] * (stored["data"]["faces"] != config["data"]["faces"])
+    changed += [f"data.{k}" for k in _DATA_RECIPE if stored["data"].get(k) != config["data"].get(k)]
     if changed:
         raise InputError(
             f"{checkpoint}: this run had other settings for {', '.join(changed)}; "

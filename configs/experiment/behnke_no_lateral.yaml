@@ -1,0 +1,5 @@
+# @package _global_
+# Ablation.
+defaults:
+  - behnke_short
+  - override /pyramid@network.pyramid: behnke_no_lateral

@@ -1,0 +1,60 @@
+"""The default model's networks as ONNX graphs."""
+
+import logging
+import warnings
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from torch import nn
+
+from facepyramid.inference.engine import GRAPH_INPUT
+from facepyramid.pyramid import Proposer
+
+
+def onnx_graph(network: nn.Module) -> onnx.ModelProto:
+    dimension = torch.export.Dim
+    free: dict[int, Any]
+    if isinstance(network, Proposer):
+        unit = network.multiple
+        shape, free = (1, 6 * unit, 8 * unit), {1: unit * dimension("h"), 2: unit * dimension("w")}
+    else:
+        shape, free = (2, network.size, network.size), {0: dimension("n")}  # type: ignore[assignment]
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        program = torch.onnx.export(
+            network,
+            (torch.zeros(shape, dtype=torch.uint8),),
+            input_names=[GRAPH_INPUT],
+            dynamic_shapes=(free,),
+            opset_version=18,
+            verbose=False,
+        )
+    assert program is not None
+    proto = program.model_proto
+    _store_as_half(proto.graph)
+    # The exporter notes each node's source file and line.
+    for entry in (
+        proto.graph,
+        *proto.graph.node,
+        *proto.graph.value_info,
+        *proto.graph.initializer,
+    ):
+        entry.ClearField("metadata_props")
+    onnx.checker.check_model(proto)
+    return proto
+
+
+def _store_as_half(graph: onnx.GraphProto) -> None:
+    """Halve the file where that loses nothing. ONNX Runtime undoes it once, as it loads."""
+    for tensor in graph.initializer:
+        values, name = onnx.numpy_helper.to_array(tensor), tensor.name
+        if values.dtype == np.float32 and values.ndim > 1:
+            half = values.astype(np.float16)
+            if np.array_equal(half, values):
+                tensor.CopyFrom(onnx.numpy_helper.from_array(half, f"{name}.half"))
+                cast = onnx.helper.make_node(
+                    "Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT
+                )
+                graph.node.insert(0, cast)
