@@ -4,36 +4,23 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
-
 import facepyramid
 from facepyramid.data.bioid import read_bioid
-from facepyramid.data.labels import read_backgrounds, read_faces_csv
-from facepyramid.evaluation.stills import score
-
-THRESHOLDS = (0.025, 0.05, 0.1, 0.25)
+from facepyramid.data.labels import read_backgrounds, read_boxes, read_faces_csv
+from facepyramid.evaluation.clips import score_boxes
+from facepyramid.evaluation.report import THRESHOLDS, Report
 
 
 def stills(sets, model):
     print("| Set | Faces | d_eye ≤ 0.025 | 0.05 | 0.10 | 0.25 | Found | Unmatched |")
     print("|---" * 8 + "|")
     for name, (pictures, options) in sets.items():
-        detector = facepyramid.Detector(model=model, **options)
-        found = ([face.points for face in detector(each.path)] for each in pictures)
-        result = score(found, [each.faces for each in pictures])
+        result = Report.of(facepyramid.Detector(model=model, **options), pictures).score()
         shares = [
             f"{100 * result.within(t):.1f}" if len(result.errors) else ""
             for t in (*THRESHOLDS, 0.5)
         ]
         print(f"| {name} | {len(result.errors)} | {' | '.join(shares)} | {result.false_faces} |")
-
-
-def holds(face, x, y, width, height):
-    """The eyes' midpoint is in the box's upper 80% or 10% above it, and they fit in its width."""
-    right, left = face.points[:2]
-    middle = (right + left) / 2
-    inside = x <= middle.real <= x + width and y - 0.1 * height <= middle.imag <= y + 0.8 * height
-    return inside and abs(left - right) < width
 
 
 def clips(folder, model):
@@ -44,9 +31,7 @@ def clips(folder, model):
         frames = [frame.faces for frame in facepyramid.track(path, model=model)]
         held = ""
         if (labels := path.with_suffix(".csv")).exists():
-            boxes = np.genfromtxt(labels, delimiter=",", skip_header=1)
-            hits = [any(holds(face, *box) for face in frames[int(n)]) for n, *box in boxes]
-            held = f"{100 * np.mean(hits):.1f}"
+            held = f"{100 * score_boxes(frames, read_boxes(labels)).held:.1f}"
         ids = {face.id for faces in frames for face in faces}
         counts = ", ".join(f"{n}: {c}" for n, c in sorted(Counter(map(len, frames)).items()))
         print(f"| `{path.stem}` | {len(frames)} | {held} | {len(ids)} | {counts} |")

@@ -7,24 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facepyramid.cli import main
 from facepyramid.data.motion import PORTRAITS
 from facepyramid.media.pictures import read_pixels
 from facepyramid.media.video import read_video
 
 PORTRAIT = PORTRAITS / "astronaut.jpg"
-
-
-@pytest.fixture
-def run(capfd, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        status = main(list(map(str, arguments)))
-        output, errors = capfd.readouterr()
-        return status, output.splitlines(), errors.splitlines()
-
-    return run
 
 
 def test_detect_prints_a_table_and_draws(run, astronaut):

@@ -1,6 +1,8 @@
 import json
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -113,3 +115,16 @@ def test_train_export_and_detect_from_an_empty_folder(
     for path in model.iterdir():
         assert sys.prefix.encode() not in path.read_bytes()
         assert str(tmp_path.parent).encode() not in path.read_bytes()
+
+
+def test_a_version_1_checkpoint_exports_and_resumes(tiny_config, tmp_path, astronaut):
+    """The fixture is an eye refiner on the portraits, stopped after three of its six steps."""
+    shutil.copy(
+        Path(__file__).parents[1] / "fixtures" / "checkpoint-v1.ckpt", tmp_path / "last.ckpt"
+    )
+    assert main(["export", str(tmp_path), "-o", str(tmp_path / "model")]) == 0
+    assert len(Detector(model=tmp_path / "model")(astronaut)) == 1
+    tiny = ["network.convolutions=[[2,4,2],[2,3,2]]", "network.hidden=4", "network.size=8"]
+    train(tiny_config("eyes", *tiny), tmp_path)
+    assert len(logged(tmp_path, "train/loss")) == 3
+    assert read_checkpoint(tmp_path)["global_step"] == 6

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from facepyramid.cli import detect, export, track
+from facepyramid.cli import data, detect, evaluate, export, track
 from facepyramid.cli.common import report
 from facepyramid.errors import InputError
 
@@ -38,10 +38,10 @@ def _parser() -> argparse.ArgumentParser:
         "facepyramid", description="Find faces in pictures and follow them through video."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, command in (("detect", detect), ("track", track), ("export", export)):
+    for command in (detect, track, evaluate, export, data):
         summary, _, examples = str(command.__doc__).partition("\n")
         subparser = commands.add_parser(
-            name,
+            command.__name__.rpartition(".")[2],
             help=summary,
             description=summary,
             epilog=examples,

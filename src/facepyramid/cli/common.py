@@ -1,4 +1,4 @@
-"""What `detect` and `track` share: options, results and messages."""
+"""What the commands share: options, results and messages."""
 
 import argparse
 import sys
@@ -11,15 +11,21 @@ from typing import Any
 from facepyramid.errors import InputError
 from facepyramid.inference.options import Options
 from facepyramid.media.files import written_whole
+from facepyramid.media.pictures import WRITTEN_SUFFIXES
 from facepyramid.media.tables import JsonLines, Results, Table, printable
 
 _OFFERED = [option for option in fields(Options) if option.metadata["argument"]]
+SET_HELP = "a faces.csv, a COCO keypoints file or BioID's zip, or a folder that holds such a set"
 
 
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--json", metavar="FILE", help="write JSON Lines in place of the table; - prints them"
     )
+    add_options(parser)
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
     for option in _OFFERED:
         default = "" if option.default is None else f" (default: {option.default})"
         parser.add_argument(
@@ -49,6 +55,11 @@ def check_outputs(inputs: Iterable[Path], outputs: Iterable[Path], json: str | N
         if identity in written:
             raise InputError(f"{path}: two outputs have this name")
         written.add(identity)
+
+
+def check_picture_name(path: Path) -> None:
+    if path.suffix.lower() not in WRITTEN_SUFFIXES:
+        raise InputError(f"{path}: pictures are written as {', '.join(WRITTEN_SUFFIXES)}")
 
 
 def _identity(path: Path) -> object:

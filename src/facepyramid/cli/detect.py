@@ -69,8 +69,7 @@ def _outputs(paths: list[Path], output: str) -> dict[Path, Path]:
     if target.suffix and not target.is_dir() and not output.endswith(("/", os.sep)):
         if len(paths) > 1:
             raise InputError(f"{output}: several pictures need a folder, such as {target.stem}/")
-        if target.suffix.lower() not in WRITTEN_SUFFIXES:
-            raise InputError(f"{output}: pictures are written as {', '.join(WRITTEN_SUFFIXES)}")
+        common.check_picture_name(target)
         return {paths[0]: target}
     # The folders that tell the inputs apart are kept, so that equal names do not collide.
     full = {path: path.parent.resolve() / path.name for path in paths}

@@ -10,7 +10,8 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from facepyramid.data.labels import ANCHORS, LabelledPicture, read_backgrounds, read_faces_csv
+from facepyramid.data.labels import ANCHORS, LabelledPicture, read_backgrounds
+from facepyramid.data.sets import read_set
 from facepyramid.errors import InputError
 from facepyramid.media.files import written_whole
 from facepyramid.media.grey import GreyPicture
@@ -22,7 +23,7 @@ _CACHE_VERSION = 1
 
 @dataclass(frozen=True)
 class FaceSet:
-    """How one folder with a `faces.csv` is used."""
+    """How one labelled set is used."""
 
     share: float = 1.0  # of the faces drawn, relative to the other sets; 0 leaves the set out
     precision: float = 1.0  # the weight of its landmarks in the loss
@@ -54,7 +55,7 @@ class Corpus:
             face_set = FaceSet(**settings)
             if not face_set.share:
                 continue
-            labelled = read_faces_csv(folder / name / "faces.csv", split)
+            labelled = [each for each in read_set(folder / name, split) if len(each.faces)]
             count = sum(len(picture.faces) for picture in labelled)
             for index, picture in enumerate(labelled, len(self.pictures)):
                 points.append(picture.faces + complex(*face_set.shift))

@@ -1,4 +1,4 @@
-"""Readers for labelled pictures: `faces.csv` and folders of backgrounds."""
+"""Readers for labels: `faces.csv`, a clip's boxes, and folders of backgrounds."""
 
 import math
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ LANDMARKS = [0, 1, 2, 4, 5]  # the points of `Face.landmarks`
 MIRRORED = [1, 0, 2, 3, 5, 4]  # what each point is called in a mirror
 
 UNLABELLED = complex(math.nan, math.nan)
+_BOX_COLUMNS = ("frame", "x", "y", "w", "h")
 _SPLITS = ("train", "val", "test")
 _REQUIRED = ("image", "split", "right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
 
@@ -27,12 +28,12 @@ class LabelledPicture:
     path: sheets.File
     faces: Points  # (faces, 6) in the order of POINTS; NaN where unlabelled
 
-    def pixels(self) -> Pixels:
+    def pixels(self, colour: bool = True) -> Pixels:
         if isinstance(self.path, Path):
-            return read_pixels(self.path)
+            return read_pixels(self.path, colour)
         content = sheets.content(self.path)
         try:
-            return read_pixels(content)
+            return read_pixels(content, colour)
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from error
 
@@ -48,6 +49,22 @@ def read_faces_csv(path: Path, split: str | None = None) -> list[LabelledPicture
         if split in (None, row["split"].lower()):
             faces.setdefault(row["image"].replace("\\", "/"), []).append(points)
     return [LabelledPicture(path.parent / name, np.array(rows)) for name, rows in faces.items()]
+
+
+def read_boxes(path: Path) -> dict[int, list[float]]:
+    """One face's box in each labelled frame of a clip, from the columns `frame,x,y,w,h`."""
+    boxes: dict[int, list[float]] = {}
+    for line, row in sheets.rows(path, _BOX_COLUMNS):
+        try:
+            frame, *box = (sheets.number(row[name]) for name in _BOX_COLUMNS)
+        except ValueError as error:
+            raise InputError(f"{path}, line {line}: expected five numbers such as 12.5") from error
+        if frame < 0 or frame % 1 or int(frame) in boxes:
+            raise InputError(f"{path}, line {line}: frames count from 0, and each has one line")
+        boxes[int(frame)] = box
+    if not boxes:
+        raise InputError(f"{path}: holds no boxes")
+    return boxes
 
 
 def read_backgrounds(folder: Path, split: str) -> list[LabelledPicture]:
@@ -71,7 +88,11 @@ def _pictures_in(folder: Path) -> list[Path]:
 def _face(row: dict[str, str]) -> list[complex]:
     if row["split"].lower() not in _SPLITS:
         raise ValueError(f"split is {row['split']!r}, not one of {', '.join(_SPLITS)}")
-    points = [_point(row, name) for name in POINTS]
+    return face_of([_point(row, name) for name in POINTS])
+
+
+def face_of(points: list[complex]) -> list[complex]:
+    """Checked, and with the mouth's centre taken from its corners where it is unlabelled."""
     if points[0] == points[1]:
         raise ValueError("both eyes are at the same place")
     if math.isnan(points[3].real):

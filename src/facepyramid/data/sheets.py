@@ -56,7 +56,7 @@ def _find_header(
         for delimiter in ",;\t":
             names = (cell.strip(' "\n\t').lower() for cell in line.split(delimiter))
             header = [name.replace(" ", "_").replace("-", "_") for name in names]
-            if "image" not in header or len(header) == 1:
+            if required[0] not in header or len(header) == 1:
                 continue
             if missing := [name for name in required if name not in header]:
                 raise InputError(f"{path}, line {at}: no column {', '.join(missing)}")

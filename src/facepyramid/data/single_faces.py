@@ -6,13 +6,14 @@ import numpy as np
 from PIL import Image
 
 from facepyramid.data.bioid import read_bioid
-from facepyramid.data.labels import LabelledPicture, read_faces_csv
+from facepyramid.data.labels import LabelledPicture
+from facepyramid.data.sets import is_bioid, read_set
 from facepyramid.errors import InputError
 from facepyramid.media.grey import GreyPicture
 
 
 class SingleFaces:
-    """One split of BioID (a folder or a zip), or of a folder with a `faces.csv`.
+    """One split of a labelled set, less the pictures that have several faces or none.
 
     BioID has no `val` split. `held_out` of its training pictures serve as one, for choosing
     settings; with 0, validation shows the test split.
@@ -35,8 +36,8 @@ class SingleFaces:
 
 
 def _read(root: Path, split: str, held_out: int) -> list[LabelledPicture]:
-    if (root / "faces.csv").exists():
-        return read_faces_csv(root / "faces.csv", split)
+    if not is_bioid(root):
+        return read_set(root, split)
     if split == "test" or (split == "val" and not held_out):
         return read_bioid(root, "test")
     pictures = read_bioid(root, "train")

@@ -1,7 +1,8 @@
-"""Scoring a tracker against a clip in which every face's eyes are known."""
+"""Scoring a tracker against a clip in which every face's eyes, or one face's box, are known."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,3 +29,26 @@ def score_clip(found: Sequence[Sequence[Face]], truth: Iterable[Points]) -> Clip
             switches += last_id.get(people[label], faces[face].id) != faces[face].id
             last_id[people[label]] = faces[face].id
     return ClipScore(score(points, visible), switches)
+
+
+@dataclass(frozen=True)
+class BoxScore:
+    held: float  # the share of the labelled frames in which a face fits the box
+    other_faces: int  # false ones, and those of people who are not labelled
+    id_switches: int
+
+
+def score_boxes(found: Sequence[Sequence[Face]], boxes: Mapping[int, Sequence[float]]) -> BoxScore:
+    """`boxes` has one face's (x, y, w, h) for each labelled frame."""
+    holders = ([face for face in found[n] if _holds(face, *boxes[n])] for n in sorted(boxes))
+    ids = [faces[0].id for faces in holders if faces]
+    others = sum(len(found[n]) for n in boxes) - len(ids)
+    return BoxScore(len(ids) / len(boxes), others, sum(a != b for a, b in pairwise(ids)))
+
+
+def _holds(face: Face, x: float, y: float, width: float, height: float) -> bool:
+    """The eyes' midpoint is in the box's upper 80% or 10% above it, and they fit in its width."""
+    right, left = face.points[:2]
+    middle = (right + left) / 2
+    inside = x <= middle.real <= x + width and y - 0.1 * height <= middle.imag <= y + 0.8 * height
+    return inside and abs(left - right) < width

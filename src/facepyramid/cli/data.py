@@ -1,0 +1,70 @@
+"""Check a labelled set: counts, unreadable pictures, stray points and swapped eyes.
+
+examples:
+  facepyramid data check my-faces/
+  facepyramid data check my-faces/faces.csv -o sheet.jpg
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from facepyramid.cli import common
+from facepyramid.errors import InputError
+from facepyramid.media.pictures import write_picture
+from facepyramid.media.tables import printable
+
+_SHOWN = 48
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("action", choices=["check"])
+    parser.add_argument("set", type=Path, help=common.SET_HELP)
+    parser.add_argument("-o", "--output", type=Path, help="draw a contact sheet into this picture")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from facepyramid.data.checking import faults
+    from facepyramid.data.sets import read_set
+    from facepyramid.media.contact_sheet import Cell, contact_sheet
+
+    pictures = read_set(arguments.set)
+    if not any(len(picture.faces) for picture in pictures):
+        raise InputError(f"{arguments.set}: holds no labelled face")
+    if output := arguments.output:
+        common.check_picture_name(output)
+        common.check_outputs([Path(str(each.path)) for each in pictures], [output], None)
+    print(f"{'split':6}{'pictures':>10}{'faces':>10}{'median eye distance':>22}")
+    for split in ("train", "val", "test", None):
+        own = read_set(arguments.set, split) if split else pictures
+        distances = [abs(face[1] - face[0]) for picture in own for face in picture.faces]
+        median = f"{np.median(distances):.1f}" if distances else "-"
+        print(f"{split or 'all':6}{len(own):10}{len(distances):10}{median:>22}")
+
+    faulty, sound = pictures[:0], pictures[:0]
+    for picture in common.with_progress(pictures, "picture", json=""):
+        lines = list(faults(picture))
+        for line in lines:
+            print(printable(line))
+        (faulty if lines else sound).append(picture)
+    print(f"{len(faulty)} of {len(pictures)} pictures have faults")
+
+    if output:
+        cells: list[Cell] = []
+        for picture in faulty[: _SHOWN // 2] + sound[:: max(len(sound) // _SHOWN, 1)]:
+            if len(cells) < _SHOWN and len(picture.faces):
+                try:
+                    cells.append(
+                        Cell(
+                            picture.pixels(),
+                            picture.path.name,
+                            picture.faces[0],
+                            np.empty(0, complex),
+                        )
+                    )
+                except InputError:  # It is reported above.
+                    continue
+        if cells:
+            write_picture(output, contact_sheet(cells))
+    return int(bool(faulty))

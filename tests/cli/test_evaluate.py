@@ -1,0 +1,86 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from facepyramid.data.motion import PORTRAITS
+from facepyramid.media.pictures import read_pixels
+
+HEADER = "image,split,right_eye_x,right_eye_y,left_eye_x,left_eye_y"
+ASTRONAUT = "astronaut.jpg,val,203.4,101,246.8,103.7"
+HOPPER = "grace_hopper.jpg,train,222.5,191.5,306.9,187.4"
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    def write(*rows):
+        shutil.copytree(PORTRAITS, tmp_path / "set", dirs_exist_ok=True)
+        (tmp_path / "set" / "faces.csv").write_text("\n".join([HEADER, *rows]))
+        return "set"
+
+    return write
+
+
+def table(lines):
+    return dict(line.rsplit(maxsplit=1) for line in lines)
+
+
+def test_evaluate_counts_a_miss_and_a_false_face_and_draws_them(run, labelled):
+    misplaced = "grace_hopper.jpg,train,20,400,80,400"
+    status, lines, errors = run("evaluate", labelled(ASTRONAUT, misplaced), "-o", "report")
+    assert (status, errors) == (0, [])
+    assert table(lines).items() >= {"faces": "2", "found": "50.0%", "false faces": "1"}.items()
+    assert read_pixels("report/worst.png").shape == (160, 320, 3)
+    assert read_pixels("report/false.png").shape == (160, 160, 3)
+    assert read_pixels("report/curve.png").size
+
+    # The first report's false faces must not pass for the second's.
+    _, lines, _ = run("evaluate", "set", "--split", "val", "-o", "report")
+    assert table(lines)["d_eye <= 0.05"] == "100.0%"
+    assert not Path("report/false.png").exists()
+
+
+def test_evaluate_names_an_empty_split(run, labelled):
+    status, _, (error,) = run("evaluate", labelled(ASTRONAUT), "--split", "test")
+    assert status == 1
+    assert "no labelled face in the test split" in error
+
+
+def test_evaluate_scores_a_clip_by_its_boxes(run, crossing, crossing_file):
+    middles = [eyes[1].mean() for eyes in crossing[1][:20]]
+    rows = [f"{n};{m.real - 45:.0f};{m.imag - 30:.0f};90;100" for n, m in enumerate(middles)]
+    Path("boxes.csv").write_text("\n".join(["Frame;X;Y;W;H", *rows[:15], "19;0;0;9;9"]))
+    _, lines, _ = run("evaluate", crossing_file, "--boxes", "boxes.csv")
+    expected = {"labelled frames": "16", "held": "93.8%", "other faces": "17", "id switches": "0"}
+    assert table(lines) == expected
+    for row, cause in (("120,0,0,9,9", "clip's last is 119"), ("1.5,0,0,9,9", "line 2: frames")):
+        Path("boxes.csv").write_text(f"frame,x,y,w,h\n{row}")
+        assert cause in run("evaluate", crossing_file, "--boxes", "boxes.csv")[2][0]
+
+
+def test_data_check_passes_a_sound_set(run, labelled):
+    status, lines, _ = run("data", "check", labelled(ASTRONAUT, HOPPER), "-o", "sheet.png")
+    assert status == 0
+    assert [line.split() for line in lines[1:5]] == [
+        ["train", "1", "1", "84.5"],
+        ["val", "1", "1", "43.5"],
+        ["test", "0", "0", "-"],
+        ["all", "2", "2", "64.0"],
+    ]
+    assert read_pixels("sheet.png").shape == (160, 320, 3)
+
+
+def test_data_check_names_each_fault(run, labelled):
+    rows = "astronaut.jpg,val,246,103,203,101", "grace_hopper.jpg,val,222,191,900,187"
+    status, lines, _ = run("data", "check", labelled(*rows, "gone.jpg,val,1,1,9,1"), "-o", "s.jpg")
+    assert status == 1
+    assert "astronaut.jpg, face 1: the eyes look swapped" in lines[5]
+    assert "left_eye (900, 187) lies outside the 512x600 picture" in lines[6]
+    assert "gone.jpg: No such file" in lines[7]
+    assert lines[8] == "3 of 3 pictures have faults"
+
+
+def test_the_sheet_never_replaces_a_picture_of_the_set(run, labelled):
+    status, _, (error,) = run("data", "check", labelled(ASTRONAUT), "-o", "set/astronaut.jpg")
+    assert status == 1
+    assert "is an input" in error
