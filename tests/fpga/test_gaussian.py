@@ -9,7 +9,7 @@ from facepyramid.fpga.ascent import log_posterior
 from facepyramid.fpga.condensation import condense
 from facepyramid.fpga.features import liu_features, project_windows
 from facepyramid.fpga.gaussian import PASSING_LOGIT, BayesClassifier, Gaussian, Moments
-from facepyramid.fpga.warping import offsets_to
+from facepyramid.fpga.warping import moved, offsets_to
 from facepyramid.inference.networks import load_network
 from facepyramid.training.gaussians import fit_thresholds
 
@@ -152,3 +152,14 @@ def test_condensation_gathers_on_the_peak_and_leaves_roll_alone():
         samples, weights = condense(samples, weights, lambda s: -(s - peak).square().sum(1), random)
     torch.testing.assert_close(weights @ samples, peak, atol=0.4, rtol=0)
     assert not samples[:, 1].any()
+
+
+def test_five_starts_bring_more_far_faces_home_than_fine_steps_do(gaussians, grey):
+    truth = torch.tensor([TRUE_POSE] * 30).double()
+    starts = moved(truth, (noise(30, 4) / 255 - 0.5) * 0.6)
+
+    def home(ends):
+        return (offsets_to(truth, ends).norm(dim=1) < 0.15).sum()
+
+    plain = gaussians.climb(grey, starts, steps=(0, 15))[-1].poses[-1]
+    assert home(gaussians.climb_from_afar(grey, starts, MarkovPrior(starts, 1.0))) > home(plain)

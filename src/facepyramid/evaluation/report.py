@@ -46,7 +46,11 @@ class Report:
         for path, is_labelled in ((worst, True), (false, False)):
             own = [case for case in cases if bool(len(case[2])) == is_labelled]
             cells = (
-                Cell(picture.pixels(), f"{badness:.2f} {picture.path.name}", *points)
+                Cell(
+                    picture.pixels(),
+                    f"{badness:.2f}".replace("inf", "missed") + f"  {picture.path.name}",
+                    *points,
+                )
                 for badness, picture, *points in sorted(own, key=lambda case: -case[0])[:_SHOWN]
             )
             if own:

@@ -1,22 +1,18 @@
 """The paper's likelihood (eqs. 5 and 13), and Liu's Bayes decision between two such Gaussians."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facepyramid.fpga.ascent import Trajectory, trace_ascent
 from facepyramid.fpga.features import feature_count, liu_features, project_windows
-from facepyramid.fpga.prior import MarkovPrior
 from facepyramid.fpga.warping import warp
 
 # The logit of a window that just passes Liu's test: that of the default `min_confidence`.
 PASSING_LOGIT = math.log(0.8 / 0.2)
 _LEAST_VARIANCE = 1e-6
-_FIRST_STEPS = 0.2, 0.06  # coarse and fine, in eye distances
 
 
 class Moments(nn.Module):
@@ -148,38 +144,3 @@ class BayesClassifier(GaussianLikelihood):
     def _distances(self, projected: Tensor) -> Tensor:
         face, nonface = projected.chunk(2, -1)
         return torch.stack([self.face.distance(face), self.nonface.distance(nonface)], -1)
-
-
-class Gaussians(nn.Module):
-    """All that Liu's, Park's and Verma's methods fit.
-
-    Attributes:
-        detector: Liu's, for faces as far out of line as a scan leaves them.
-        coarse: blurred and wide, for FPGA's first steps: its basin is wider.
-        fine: for its last steps, and for the face probability where they end.
-    """
-
-    def __init__(
-        self, detector: Mapping[str, Any], coarse: Mapping[str, Any], fine: Mapping[str, Any]
-    ) -> None:
-        super().__init__()
-        self.detector = BayesClassifier(**detector)
-        self.coarse = GaussianLikelihood(**coarse)
-        self.fine = BayesClassifier(**fine)
-
-    def climb(
-        self,
-        pictures: Tensor,
-        poses: Tensor,
-        prior: MarkovPrior | None = None,
-        steps: tuple[int, int] = (6, 9),
-    ) -> list[Trajectory]:
-        """FPGA from coarse to fine, with so many `steps` on each; 0 leaves one out."""
-        stages = []
-        for likelihood, count, length in zip(
-            (self.coarse, self.fine), steps, _FIRST_STEPS, strict=True
-        ):
-            if count:
-                stages.append(trace_ascent(likelihood, pictures, poses, prior, count, length))
-                poses = stages[-1].poses[-1]
-        return stages

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from facepyramid.data.examples import Batch
 from facepyramid.data.windows import FacesAndScenes
 from facepyramid.errors import InputError
-from facepyramid.fpga.gaussian import PASSING_LOGIT, BayesClassifier, Gaussian, Gaussians, Moments
+from facepyramid.fpga.coarse_to_fine import Gaussians
+from facepyramid.fpga.gaussian import PASSING_LOGIT, BayesClassifier, Gaussian, Moments
 from facepyramid.fpga.warping import warp
 from facepyramid.training.part import Metrics, Part
 

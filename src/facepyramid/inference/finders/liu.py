@@ -5,7 +5,8 @@ from typing import cast
 
 import torch
 
-from facepyramid.fpga.gaussian import BayesClassifier, Gaussians
+from facepyramid.fpga.coarse_to_fine import Gaussians
+from facepyramid.fpga.gaussian import BayesClassifier
 from facepyramid.fpga.warping import moved
 from facepyramid.inference.alignment import Estimate, Priors
 from facepyramid.inference.finders.base import Finder

@@ -14,8 +14,8 @@ from facepyramid.inference.windows import Windows
 from facepyramid.media.grey import GreyPicture
 from facepyramid.pose import Pose
 
-# Coarse and fine steps. A scan's finds and followed faces start nearer than a stranger's finds.
-_STEPS_FROM_AFAR, _STEPS_FROM_SCAN, _STEPS_TO_FOLLOW = (6, 9), (0, 8), (0, 4)
+# A scan's finds and followed faces start within the fine Gaussian's basin.
+_STEPS_FROM_SCAN, _STEPS_TO_FOLLOW = 8, 4
 _SAME_PROPOSAL = 0.35
 _BATCH = 256
 
@@ -40,7 +40,7 @@ class ParkFinder(LiuFinder):
     def align(
         self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
     ) -> list[Estimate]:
-        return self._climb(picture, starts, priors, _STEPS_FROM_AFAR)
+        return self._climb(picture, starts, priors, None)
 
     def follow(self, frame: GreyPicture, tracks: Sequence[Track]) -> list[Estimate]:
         priors = [track.expectation() for track in tracks]
@@ -61,14 +61,18 @@ class ParkFinder(LiuFinder):
         picture: GreyPicture,
         starts: Sequence[Pose],
         priors: Priors | None,
-        steps: tuple[int, int],
+        fine_steps: int | None,
     ) -> list[Estimate]:
         estimates: list[Estimate] = []
         for first in range(0, len(starts), _BATCH):
             batch = slice(first, first + _BATCH)
             windows = Windows(picture, starts[batch], self.gaussians.detector, self.options.device)
             prior = windows.prior(priors and priors[batch])
-            ends = self.gaussians.climb(windows.pixels, windows.starts, prior, steps)[-1].poses[-1]
+            arguments = windows.pixels, windows.starts, prior
+            if fine_steps:
+                ends = self.gaussians.climb(*arguments, (0, fine_steps))[-1].poses[-1]
+            else:
+                ends = self.gaussians.climb_from_afar(*arguments)
             logits = self.gaussians.fine.logits_at(windows.pixels, ends)
             estimates += map(Estimate.of_mean_face, logits.tolist(), windows.in_picture(ends))
         return estimates
