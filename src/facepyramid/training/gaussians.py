@@ -80,6 +80,11 @@ class GaussianFitting(Part):
             "fine others": _distances(fine, scenes, self._climbed(scenes, nearest)),
         }
 
+    def trajectories(self, batch: Batch) -> Tensor:
+        faces, fine = batch["faces"][:8].float(), self.network.fine
+        (climb,) = self.network.climb(faces, self._middle(faces), steps=_FPGA_STEPS)
+        return torch.stack([warp(faces, poses, fine.size, fine.span) for poses in climb.poses], 1)
+
     def validation_step(self, batch: Batch) -> None:
         self._validated.append(self.measure(batch))
 

@@ -11,6 +11,7 @@ from facepyramid.errors import InputError
 from facepyramid.evaluation.localisation import MISSED, eye_errors
 from facepyramid.pyramid import Localiser, State
 from facepyramid.pyramid.blobs import gaussian_blobs, read_blobs
+from facepyramid.training.drawings import Cases
 from facepyramid.training.lingering import Lingering
 from facepyramid.training.part import Metrics
 from facepyramid.training.unrolled import UnrolledTraining, error_over_time
@@ -47,6 +48,13 @@ class LocaliserTraining(UnrolledTraining):
             d_eye = torch.from_numpy(eye_errors(found, batch["points"][:, -1]))
             metrics |= {"d_eye": d_eye.mean(), "missed": (d_eye >= MISSED).float().mean()}
         return metrics
+
+    def cases(self, batch: Batch) -> Cases:
+        outputs = self.network.outputs(self.network(batch["frames"])[-1])
+        targets = self.targets(batch["points"][:, -1, : self.network.points], outputs)
+        errors = (targets[0] - outputs[0]).square().sum((1, 2, 3))
+        grey = batch["frames"][:, -1].float().mean(1)
+        return Cases(errors, grey, targets[0].amax(1), outputs[0].amax(1))
 
     def _errors(self, states: list[State], points: Tensor) -> list[Tensor]:
         """After each iteration, for (N, T, 6, 2) labels."""

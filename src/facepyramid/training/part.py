@@ -11,6 +11,7 @@ from torch.utils.data import DataLoader
 
 from facepyramid.data.examples import Batch, Examples
 from facepyramid.errors import InputError
+from facepyramid.training.drawings import Cases
 from facepyramid.training.rprop import ScaledRprop
 
 Metrics = dict[str, Tensor]
@@ -48,6 +49,14 @@ class Part(LightningModule):
     @abstractmethod
     def measure(self, batch: Batch) -> Metrics:
         """The `loss` and whatever else is worth logging."""
+
+    def cases(self, batch: Batch) -> Cases | None:
+        """For TensorBoard: each example's outputs beside its targets."""
+        return None
+
+    def trajectories(self, batch: Batch) -> Tensor | None:
+        """For TensorBoard: (faces, steps, H, W) patches as FPGA climbs."""
+        return None
 
     def training_step(self, batch: Batch) -> Tensor:
         metrics = self.measure(batch)

@@ -1,18 +1,23 @@
 """Training the learned likelihood and the eye refiner."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from facepyramid.data.examples import Batch
-from facepyramid.data.patches import FacePatches
+from facepyramid.data.examples import Batch, as_xy
+from facepyramid.data.patches import EyePatches, FacePatches
 from facepyramid.data.views import Views
-from facepyramid.fpga import outputs
+from facepyramid.fpga import Likelihood, outputs, trace_ascent, warp
+from facepyramid.pose import MEAN_FACE
+from facepyramid.pyramid.blobs import gaussian_blobs
+from facepyramid.training.drawings import Cases
 from facepyramid.training.hard_negatives import HardNegatives
 from facepyramid.training.part import Metrics, Part
+
+_CLIMBED = 8
 
 
 class LikelihoodTraining(Part):
@@ -48,6 +53,21 @@ class LikelihoodTraining(Part):
             "eye_error": point_error[:, :2].mean(),
         }
 
+    def cases(self, batch: Batch) -> Cases:
+        patches = batch["patches"][: len(batch["landmarks"])]
+        found = self.network(patches)[:, outputs.LANDMARKS].unflatten(1, (5, 2))
+        mean_face = as_xy(MEAN_FACE).to(found)
+        return _marked(
+            patches, self.examples.span, batch["landmarks"] + mean_face, found + mean_face
+        )
+
+    def trajectories(self, batch: Batch) -> Tensor:
+        likelihood, patches = cast(Likelihood, self.network), batch["patches"][:_CLIMBED].float()
+        size, span = likelihood.size, likelihood.span
+        middle = patches.new_tensor([size / span, 0, (size - 1) / 2, (size - 1) / 2])
+        steps = trace_ascent(likelihood, patches, middle.expand(len(patches), 4)).poses
+        return torch.stack([warp(patches, poses, size, span) for poses in steps], 1)
+
     def _mine(self, batch: Batch) -> Tensor:
         """The outputs for the batch and for replayed false faces, whose hard ones are kept."""
         rng = np.random.default_rng([self.examples.seed, self.global_step, 1])
@@ -73,6 +93,8 @@ class LikelihoodTraining(Part):
 
 
 class EyeTraining(Part):
+    examples: EyePatches
+
     def measure(self, batch: Batch) -> Metrics:
         distance = (self.network(batch["patches"]) - batch["pupil"]).norm(dim=1)
         return {
@@ -80,6 +102,22 @@ class EyeTraining(Part):
             "error": distance.mean(),
             "within_0.025": (distance <= 0.025).float().mean(),
         }
+
+    def cases(self, batch: Batch) -> Cases:
+        found = self.network(batch["patches"])[:, None]
+        return _marked(batch["patches"], self.examples.span, batch["pupil"][:, None], found)
+
+
+def _marked(patches: Tensor, span: float, labelled: Tensor, found: Tensor) -> Cases:
+    """For (N, k, 2) points, in eye distances from the patches' middles; labels may be NaN."""
+    size = patches.shape[1]
+    marks = (
+        gaussian_blobs(points * size / span + (size - 1) / 2, size, size, 1, 0.7)
+        .nan_to_num()
+        .amax(1)
+        for points in (labelled, found)
+    )
+    return Cases((found - labelled).norm(dim=2).nanmean(1), patches.float(), *marks)
 
 
 def _spread_loss(error: Tensor, log_sigma: Tensor) -> Tensor:

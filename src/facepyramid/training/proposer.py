@@ -2,11 +2,13 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 from torchvision.ops import sigmoid_focal_loss
 
 from facepyramid.data.examples import Batch
 from facepyramid.data.targets import CellTargets, cell_targets
 from facepyramid.pyramid import Proposer
+from facepyramid.training.drawings import Cases
 from facepyramid.training.part import Metrics
 from facepyramid.training.unrolled import UnrolledTraining, error_over_time
 
@@ -30,6 +32,17 @@ class ProposerTraining(UnrolledTraining):
         if not self.training:
             metrics |= _quality(_by_cell(iterations[-1]).float(), target)
         return metrics
+
+    def cases(self, batch: Batch) -> Cases:
+        pictures, maps = batch["pictures"], []
+        for stride, cells in zip(self.network.strides, self.network(pictures), strict=True):
+            target = cell_targets(batch["poses"], stride, *cells.shape[2:])
+            probability = cells[:, 0].sigmoid()
+            error = (probability - target.own.float()).abs() * (target.own | ~target.near)
+            stacked = torch.stack([error, target.own.float(), probability], 1)
+            maps.append(functional.interpolate(stacked, scale_factor=stride))
+        error, targets, outputs = torch.stack(maps).amax(0).unbind(1)
+        return Cases(error.sum((1, 2)), pictures.float(), targets, outputs)
 
 
 def _by_cell(layers: list[Tensor]) -> Tensor:

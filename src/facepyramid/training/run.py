@@ -16,6 +16,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from facepyramid.errors import InputError
 from facepyramid.inference.networks import NETWORKS, load_network
+from facepyramid.training.boards import Boards
 from facepyramid.training.checkpoints import (
     CHECKPOINT_NAME,
     Checkpointer,
@@ -60,8 +61,8 @@ def train(config: DictConfig, folder: Path) -> dict[str, float]:
     trainer = Trainer(
         max_steps=config.steps,
         max_epochs=-1,
-        logger=TensorBoardLogger(folder, name="", version="", default_hp_metric=False),
-        callbacks=[Checkpointer(checkpoint, plain)]
+        logger=(logger := TensorBoardLogger(folder, name="", version="", default_hp_metric=False)),
+        callbacks=[Checkpointer(checkpoint, plain), Boards()]
         + [TQDMProgressBar(refresh_rate=10)] * config.trainer.enable_progress_bar,
         enable_checkpointing=False,
         enable_model_summary=False,
@@ -76,7 +77,16 @@ def train(config: DictConfig, folder: Path) -> dict[str, float]:
         )
         if config.steps % config.steps_per_epoch:  # Lightning validates only whole epochs.
             trainer.validate(module, verbose=False)
-    return {name: float(value) for name, value in trainer.callback_metrics.items()}
+    metrics = {name: float(value) for name, value in trainer.callback_metrics.items()}
+    results = {
+        f"result/{name.removeprefix('val/')}": value
+        for name, value in metrics.items()
+        if name.startswith("val/") and "error_at" not in name
+    }
+    if results:  # A run that was finished already has none, and has logged its own.
+        logger.log_hyperparams({key: plain[key] for key in _RECIPE}, results)
+        logger.finalize("success")
+    return metrics
 
 
 def _load_start(network: torch.nn.Module, part: str, source: str) -> None:
