@@ -1,11 +1,20 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
+BIOID ?= $(DATA)/bioid
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS := .venv-peers
-TRAIN := $(BIN)/facepyramid train data.root=$(DATA) threads=1 trainer.precision=bf16-mixed
+# 32-true is the faster on a CPU without bfloat16.
+PRECISION ?= bf16-mixed
+FIT := $(BIN)/facepyramid train threads=1
+TRAIN := $(FIT) data.root=$(DATA) trainer.precision=$(PRECISION)
+WEIGHTS := src/facepyramid/weights
+BEHNKE := behnke behnke_translated behnke_moving
+BEYOND := $(addprefix behnke_,shifted augmented augmented_moving large large_moving)
+BEYOND += $(addprefix behnke_,short no_feedback no_lateral unsigned adam)
+COLOUR := behnke_cuhk behnke_colour
 
-.PHONY: demo test lint accuracy benchmark model optimisers
+.PHONY: demo test lint accuracy benchmark model optimisers behnke behnke-beyond park
 
 demo: $(INSTALLED)  ## detect and track, into demo-output/
 	$(BIN)/facepyramid detect src/facepyramid/data/portraits/*.jpg -o demo-output/
@@ -35,12 +44,39 @@ model: $(INSTALLED)  ## train and export the default model
 	$(TRAIN) experiment=proposer
 	$(TRAIN) experiment=likelihood
 	$(TRAIN) experiment=eyes
-	$(BIN)/facepyramid export runs/proposer runs/likelihood runs/eyes -o src/facepyramid/weights/default
+	$(BIN)/facepyramid export runs/proposer runs/likelihood runs/eyes -o $(WEIGHTS)/default
 
 optimisers: $(INSTALLED)  ## the pyramid under each optimiser, for about the same time
 	$(TRAIN) name=compare-rprop experiment=proposer_rprop
 	$(TRAIN) name=compare-adam experiment=proposer optimizer=adam steps=8000
 	$(TRAIN) name=compare-muon experiment=proposer steps=7000
+
+behnke: $(BEHNKE)  ## the paper's runs, and its figures; BIOID=folder or zip
+	$(BIN)/python experiments/behnke.py $(BIOID)
+
+behnke-beyond: $(BEHNKE) $(BEYOND) $(COLOUR)  ## and its future work, the ablations and the model
+	$(BIN)/facepyramid export runs/behnke_augmented_moving -o $(WEIGHTS)/behnke
+	$(BIN)/python experiments/behnke.py $(BIOID)
+
+.PHONY: $(BEHNKE) $(BEYOND) $(COLOUR)
+behnke_translated: behnke
+behnke_moving: behnke_translated
+behnke_shifted: behnke_moving
+behnke_augmented_moving: behnke_augmented
+behnke_large_moving: behnke_large
+$(BEHNKE) $(BEYOND): $(INSTALLED)
+	$(FIT) experiment=$@ data.root=$(BIOID) trainer.precision=$(PRECISION)
+$(COLOUR): $(INSTALLED)
+	$(FIT) experiment=$@ data.root=$(DATA)/cuhk trainer.precision=$(PRECISION)
+
+park: $(INSTALLED)  ## fit park, liu and verma, and make the tables and figures of docs/park.md
+	$(FIT) experiment=park data.root=$(DATA)
+	$(FIT) experiment=liu data.root=$(DATA)
+	$(BIN)/facepyramid export runs/park -o $(WEIGHTS)/park
+	$(BIN)/facepyramid export runs/liu -o $(WEIGHTS)/liu --method liu
+	$(BIN)/facepyramid export runs/liu -o $(WEIGHTS)/verma --method verma
+	$(BIN)/python experiments/park_ascent.py $(DATA)
+	$(BIN)/python experiments/park_tracking.py $(DATA)
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -14,7 +14,7 @@ def blobs(*points):
 def test_a_blob_is_read_back_to_within_a_tenth_of_a_cell(x, y):
     positions, confidence = read_blobs(blobs((x, y)))
     assert positions[0].tolist() == pytest.approx([x, y], abs=0.1)
-    assert confidence > 0.9
+    assert confidence > 0.85
 
 
 def test_each_resolution_has_its_blob_over_the_same_place():
@@ -31,7 +31,7 @@ def test_a_rival_blob_lowers_the_confidence_and_does_not_move_the_position():
 
 def test_one_weak_eye_lowers_the_confidence_of_the_face():
     outputs = blobs((10.0, 10.0), (17.0, 10.0)) * torch.tensor([1, 0.1])[:, None, None]
-    assert read_blobs(outputs).confidence < 0.3
+    assert read_blobs(outputs).confidence < 0.55
 
 
 def test_cells_under_the_rising_threshold_are_left_out():

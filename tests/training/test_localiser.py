@@ -40,7 +40,7 @@ def test_rprop_learns_the_portraits_keeps_the_signs_and_exports(tiny_config, tmp
 @pytest.mark.parametrize("experiment", sorted(OVERLAYS))
 def test_each_overlay_trains(tiny_config, tmp_path, experiment):
     metrics = train(tiny_config(experiment, "steps=3"), tmp_path)
-    assert f"val/error_at_{21 if 'moving' in experiment else 10}" in metrics
+    assert f"val/error_at_{21 if experiment.endswith(('moving', 'shifted')) else 10}" in metrics
     assert (least_signed_weight(network_of(tmp_path)) < 0) == (experiment == "behnke_unsigned")
 
 
@@ -98,3 +98,8 @@ def test_lingering_examples_keep_their_state_until_a_newcomer_takes_anothers():
         kept.append((lingering.examples["frames"].flatten().tolist(), lingering.state[0].tolist()))
     assert [pictures for pictures, _ in kept] == [[0, 1], [0, 1], [0, 21]]
     assert [state for _, state in kept] == [[1.25, 2.25], [1.5, 2.5], [1.75, 1.75]]
+
+
+def test_a_missing_start_is_named(tiny_config, tmp_path):
+    with pytest.raises(InputError, match="start_from: there is no runs/absent"):
+        train(tiny_config("behnke", "start_from=runs/absent"), tmp_path)

@@ -40,8 +40,11 @@ class BoxScore:
 
 def score_boxes(found: Sequence[Sequence[Face]], boxes: Mapping[int, Sequence[float]]) -> BoxScore:
     """`boxes` has one face's (x, y, w, h) for each labelled frame."""
-    holders = ([face for face in found[n] if _holds(face, *boxes[n])] for n in sorted(boxes))
-    ids = [faces[0].id for faces in holders if faces]
+    ids: list[int | None] = []
+    for n in sorted(boxes):
+        if holders := [face.id for face in found[n] if _holds(face, *boxes[n])]:
+            # A second face that enters the box does not take it from the first.
+            ids.append(ids[-1] if ids and ids[-1] in holders else holders[0])
     others = sum(len(found[n]) for n in boxes) - len(ids)
     return BoxScore(len(ids) / len(boxes), others, sum(a != b for a, b in pairwise(ids)))
 

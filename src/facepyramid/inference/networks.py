@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from facepyramid.errors import InputError
-from facepyramid.fpga.eyes import EyeRefiner
 from facepyramid.fpga.coarse_to_fine import Gaussians
+from facepyramid.fpga.eyes import EyeRefiner
 from facepyramid.fpga.likelihood import LearnedLikelihood
 from facepyramid.inference.model import Model
 from facepyramid.pyramid import Localiser, Proposer

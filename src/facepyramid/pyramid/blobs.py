@@ -13,7 +13,7 @@ WINDOW = 7
 # A blob with less summed activity than this is doubted. A target blob sums to about 10.
 _FULL_ACTIVITY = 4.0
 # Softplus never reaches 0, and what many resting cells add up to is no rival blob.
-_RESTING = 0.05
+_RESTING = 0.02
 
 
 class Readout(NamedTuple):
@@ -36,7 +36,7 @@ def read_blobs(outputs: Tensor) -> Readout:
     """The strongest blob of each output array in (..., points, H, W).
 
     A point's confidence falls when its blob is weak, or when the array is active elsewhere too.
-    The confidences of the points are multiplied.
+    The confidence of the whole is the geometric mean of the points'.
     """
     width, reach = outputs.shape[-1], WINDOW // 2
     peak, index = outputs.flatten(-2).max(-1, keepdim=True)
@@ -53,4 +53,4 @@ def read_blobs(outputs: Tensor) -> Readout:
     strength = (activity / _FULL_ACTIVITY).clamp(max=1)
     elsewhere = (outputs - _RESTING).relu().sum((-2, -1)) - (blob - _RESTING).relu().sum(-1)
     share = activity / (activity + elsewhere.relu())
-    return Readout(positions, (strength * share).prod(-1))
+    return Readout(positions, (strength * share).prod(-1) ** (1 / outputs.shape[-3]))

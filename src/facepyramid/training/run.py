@@ -25,7 +25,17 @@ from facepyramid.training.checkpoints import (
 )
 
 # What a resumed run must share with the run that it continues.
-_RECIPE = ("part", "network", "optimizer", "module", "examples", "seed", "steps", "steps_per_epoch")
+_RECIPE = (
+    "part",
+    "network",
+    "optimizer",
+    "module",
+    "examples",
+    "seed",
+    "steps",
+    "steps_per_epoch",
+    "start_from",
+)
 _DATA_RECIPE = ("faces", "held_out", "colour")
 
 
@@ -94,6 +104,8 @@ def _load_start(network: torch.nn.Module, part: str, source: str) -> None:
     path = Path(source).expanduser()
     if path.is_file() or (path / CHECKPOINT_NAME).exists():
         weights = network_weights(read_checkpoint(path))
+    elif len(path.parts) > 1 and not path.exists():
+        raise InputError(f"start_from: there is no {source}; train that run first")
     else:
         weights = load_network(part, source).state_dict()
     try:
@@ -109,7 +121,7 @@ def _factory(node: DictConfig) -> Callable[..., Any]:
 
 def _check_same_recipe(config: dict[str, Any], checkpoint: Path) -> None:
     stored = read_checkpoint(checkpoint)["facepyramid"]["config"]
-    changed = [key for key in _RECIPE if stored[key] != config[key]]
+    changed = [key for key in _RECIPE if stored.get(key) != config[key]]
     changed += [f"data.{k}" for k in _DATA_RECIPE if stored["data"].get(k) != config["data"].get(k)]
     if changed:
         raise InputError(

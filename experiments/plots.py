@@ -1,0 +1,47 @@
+"""The look that the papers' figures share."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from facepyramid.data.motion import PORTRAIT_EYES, PORTRAITS
+from facepyramid.media.pictures import read_grey
+
+plt.switch_backend("agg")
+plt.rcParams.update(
+    {
+        "figure.constrained_layout.use": True,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlesize": 10,
+        "legend.frameon": False,
+        "image.cmap": "gray",
+        "font.size": 9,
+    }
+)
+
+
+def portrait(name):
+    """A shipped portrait and its eyes: no figure may show a picture from the research sets."""
+    return read_grey(PORTRAITS / name), np.array(PORTRAIT_EYES[name])
+
+
+def panels(*labels):
+    """Side by side, each with its (x label, y label)."""
+    figure, axes = plt.subplots(1, len(labels), figsize=(4.2 * len(labels), 2.8), squeeze=False)
+    for axis, (x, y) in zip(axes[0], labels, strict=True):
+        axis.set(xlabel=x, ylabel=y)
+        axis.grid(alpha=0.3)
+    return figure, axes[0]
+
+
+def picture_grid(rows, columns):
+    figure, axes = plt.subplots(rows, columns, figsize=(8.4, 6.6 * rows / columns + 0.3))
+    for axis in axes.flat:
+        axis.set(xticks=[], yticks=[], frame_on=False)
+    return figure, axes
+
+
+def save(figure, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, dpi=110, pil_kwargs={"lossless": True})
+    plt.close(figure)

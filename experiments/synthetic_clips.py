@@ -1,0 +1,63 @@
+"""Clips with exact truth: labelled stills that wander over a background."""
+
+import cmath
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from facepyramid.data.labels import read_backgrounds
+from facepyramid.data.motion import Actor, render
+from facepyramid.pose import Pose
+
+SIZE, FRAMES = 400 + 300j, 120
+
+
+@dataclass(frozen=True)
+class Conditions:
+    roll: float  # the most, in radians
+    lights: tuple[float, ...]
+    leaving: float  # the share of the faces that leave early
+
+
+HARD = Conditions(roll=0.6, lights=(1, 0.6, 0.25), leaving=0)
+# Park's paper is about "near-frontal faces which have variations of position, scale and rotation".
+NEAR_FRONTAL = Conditions(roll=0.3, lights=(1, 0.6), leaving=0.3)
+
+
+def wandering(rng, conditions):
+    """Swings across the frame while it rolls and zooms; may shake, jump, enter and leave."""
+    scale, first = rng.uniform(16, 45), rng.integers(30) * (rng.random() < 0.3)
+    phases, rates = rng.uniform(0, 7, 4), rng.uniform(0.01, 0.05, 4)
+    shake = rng.standard_normal(2 * FRAMES).view(complex) * scale * rng.choice([0, 0.02, 0.15])
+    shake[rng.integers(FRAMES) :] += scale * rng.choice([0, 1.2])
+    leaves = conditions.leaving and rng.random() < conditions.leaving
+    end = rng.integers(70, FRAMES) if leaves else FRAMES
+
+    def pose(index):
+        x, y, roll, zoom = np.sin(phases + rates * index)
+        centre = SIZE / 2 + complex(0.42 * SIZE.real * x, 0.2 * SIZE.imag * y) + shake[index]
+        axis = cmath.rect(scale * 1.2**zoom, conditions.roll * roll)
+        return Pose(centre, axis) if first <= index < end else None
+
+    return pose
+
+
+def colour(picture):
+    return np.atleast_3d(picture.pixels()) * np.ones(3, np.uint8)
+
+
+def clips(data, sets, conditions, count):
+    """The frames and true eyes of each clip, with one to three faces from the labelled `sets`."""
+    rng = np.random.default_rng(0)
+    backgrounds = read_backgrounds(data / "backgrounds", "val")
+    for number in range(count):
+        background = cv2.resize(colour(rng.choice(backgrounds)), (400, 300))
+        stills = [rng.choice(sets[rng.integers(len(sets))]) for _ in range(1 + number % 3)]
+        actors = [
+            Actor(colour(s), tuple(s.faces[0, :2]), wandering(rng, conditions)) for s in stills
+        ]
+        frames, truth = zip(*render(background, actors, FRAMES), strict=True)
+        light, noise = rng.choice(conditions.lights), rng.normal(0, 3, (7, 300, 400, 1))
+        lit = (frame * light + noise[n % 7] for n, frame in enumerate(frames))
+        yield [frame.clip(0, 255).astype(np.uint8) for frame in lit], truth
