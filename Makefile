@@ -9,10 +9,11 @@ PRECISION ?= bf16-mixed
 FIT := $(BIN)/facepyramid train threads=1
 TRAIN := $(FIT) data.root=$(DATA) trainer.precision=$(PRECISION)
 WEIGHTS := src/facepyramid/weights
-BEHNKE := behnke behnke_translated behnke_moving
-BEYOND := $(addprefix behnke_,shifted augmented augmented_moving large large_moving)
-BEYOND += $(addprefix behnke_,short no_feedback no_lateral unsigned adam)
-COLOUR := behnke_cuhk behnke_colour
+# run-NAME trains the experiment NAME.
+BEHNKE := run-behnke run-behnke_translated run-behnke_moving
+BEYOND := $(addprefix run-behnke_,shifted augmented augmented_moving large large_moving)
+BEYOND += $(addprefix run-behnke_,short no_feedback no_lateral unsigned adam)
+COLOUR := run-behnke_cuhk run-behnke_colour
 
 .PHONY: demo test lint accuracy benchmark model optimisers behnke behnke-beyond park
 
@@ -59,15 +60,15 @@ behnke-beyond: $(BEHNKE) $(BEYOND) $(COLOUR)  ## and its future work, the ablati
 	$(BIN)/python experiments/behnke.py $(BIOID)
 
 .PHONY: $(BEHNKE) $(BEYOND) $(COLOUR)
-behnke_translated: behnke
-behnke_moving: behnke_translated
-behnke_shifted: behnke_moving
-behnke_augmented_moving: behnke_augmented
-behnke_large_moving: behnke_large
+run-behnke_translated: run-behnke
+run-behnke_moving: run-behnke_translated
+run-behnke_shifted: run-behnke_moving
+run-behnke_augmented_moving: run-behnke_augmented
+run-behnke_large_moving: run-behnke_large
 $(BEHNKE) $(BEYOND): $(INSTALLED)
-	$(FIT) experiment=$@ data.root=$(BIOID) trainer.precision=$(PRECISION)
+	$(FIT) experiment=$(@:run-%=%) data.root=$(BIOID) trainer.precision=$(PRECISION)
 $(COLOUR): $(INSTALLED)
-	$(FIT) experiment=$@ data.root=$(DATA)/cuhk trainer.precision=$(PRECISION)
+	$(FIT) experiment=$(@:run-%=%) data.root=$(DATA)/cuhk trainer.precision=$(PRECISION)
 
 park: $(INSTALLED)  ## fit park, liu and verma, and make the tables and figures of docs/park.md
 	$(FIT) experiment=park data.root=$(DATA)
