@@ -42,7 +42,8 @@ def test_a_cvat_export_is_read_by_name_subset_and_pixel_centre(tmp_path):
 
 def test_what_is_wrong_with_a_coco_file_is_named(tmp_path):
     for arguments, names, cause in (
-        ([[1, 2, 2]], NAMES, "annotation 3: expected x, y and visibility for each of 4"),
+        ([[1, 2, 2]], NAMES, "annotation 3: expected the numbers .* for each of 4"),
+        ([["1", None, 2] * 4], NAMES, "annotation 3: expected the numbers"),
         ([[1, 2, 2] * 4], NAMES, "annotation 3: both eyes are at the same place"),
         ([], ["1", "2"], "no category has the keypoints right_eye and left_eye"),
     ):

@@ -2,6 +2,7 @@
 `images/SUBSET/`."""
 
 import json
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -67,8 +68,11 @@ def _faces_by_name(coco: dict[str, Any]) -> list[tuple[str, list[list[complex]]]
 
 def _face(keypoints: list[float], names: list[str]) -> list[list[complex]]:
     """One face, or none."""
-    if len(keypoints) != 3 * len(names) or not np.isfinite(keypoints).all():
-        raise ValueError(f"expected x, y and visibility for each of {len(names)} keypoints")
+    are_numbers = all(isinstance(each, int | float) and math.isfinite(each) for each in keypoints)
+    if len(keypoints) != 3 * len(names) or not are_numbers:
+        raise ValueError(
+            f"expected the numbers x, y and visibility for each of {len(names)} keypoints"
+        )
     triples = zip(names, np.reshape(keypoints, (-1, 3)).tolist(), strict=True)
     known = {name: complex(x, y) - _ORIGIN for name, (x, y, visibility) in triples if visibility}
     if not {*POINTS[:2]} <= known.keys():
