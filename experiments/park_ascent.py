@@ -13,6 +13,7 @@ from facepyramid.data.labels import read_backgrounds
 from facepyramid.data.single_faces import SingleFaces
 from facepyramid.face import d_eye
 from facepyramid.fpga import trace_ascent
+from facepyramid.fpga.coarse_to_fine import STEPS_FROM_SCAN
 from facepyramid.fpga.gaussian import Moments
 from facepyramid.inference.finders import open_finder
 from facepyramid.inference.patches import cut_patches
@@ -53,7 +54,7 @@ def climbed(gaussians, pictures, starts, steps=None):
     windows = [Windows(picture, [start], gaussians.detector, "cpu") for picture, start in pairs]
     pixels, poses = torch.cat([w.pixels for w in windows]), torch.cat([w.starts for w in windows])
     if steps:
-        ends = gaussians.climb(pixels, poses, steps=steps)[-1].poses[-1]
+        ends = gaussians.climb(pixels, poses, steps=steps).poses[-1]
     else:
         ends = gaussians.climb_from_afar(pixels, poses)
     return [w.in_picture(end[None])[0] for w, end in zip(windows, ends, strict=True)]
@@ -149,7 +150,7 @@ def draw_roc(finder, faces, others, path):
         pictures, starts = [each[0] for each in group], [each[1].pose for each in group]
         before, after = (
             gaussians.fine.distances(patches_at(gaussians.fine, pictures, poses))
-            for poses in (starts, climbed(gaussians, pictures, starts, (0, 8)))
+            for poses in (starts, climbed(gaussians, pictures, starts, STEPS_FROM_SCAN))
         )
         scores.append(
             {

@@ -161,5 +161,5 @@ def test_five_starts_bring_more_far_faces_home_than_fine_steps_do(gaussians, gre
     def home(ends):
         return (offsets_to(truth, ends).norm(dim=1) < 0.15).sum()
 
-    plain = gaussians.climb(grey, starts, steps=(0, 15))[-1].poses[-1]
+    plain = gaussians.climb(grey, starts, steps=(0, 15)).poses[-1]
     assert home(gaussians.climb_from_afar(grey, starts, MarkovPrior(starts, 1.0))) > home(plain)

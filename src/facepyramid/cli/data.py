@@ -26,12 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from facepyramid.data.checking import faults
-    from facepyramid.data.sets import read_set
+    from facepyramid.data.sets import read_labelled, read_set
     from facepyramid.media.contact_sheet import Cell, contact_sheet
 
-    pictures = read_set(arguments.set)
-    if not any(len(picture.faces) for picture in pictures):
-        raise InputError(f"{arguments.set}: holds no labelled face")
+    pictures = read_labelled(arguments.set)
     if output := arguments.output:
         common.check_picture_name(output)
         common.check_outputs([Path(str(each.path)) for each in pictures], [output], None)

@@ -33,13 +33,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _pictures(arguments: argparse.Namespace) -> dict[str, object]:
-    from facepyramid.data.sets import read_set
+    from facepyramid.data.sets import read_labelled
     from facepyramid.evaluation.report import PICTURES, THRESHOLDS, Report
 
-    pictures = read_set(arguments.set, arguments.split)
-    if not any(len(picture.faces) for picture in pictures):
-        where = f" in the {arguments.split} split" if arguments.split else ""
-        raise InputError(f"{arguments.set}: holds no labelled face{where}")
+    pictures = read_labelled(arguments.set, arguments.split)
     if folder := arguments.output:
         inputs = [Path(str(each.path)) for each in pictures]
         common.check_outputs(inputs, [folder / name for name in PICTURES], None)

@@ -21,6 +21,15 @@ def read_set(path: Path, split: str | None = None) -> list[LabelledPicture]:
     return [picture for file in coco_files(path) for picture in read_coco(file, split)]
 
 
+def read_labelled(path: Path, split: str | None = None) -> list[LabelledPicture]:
+    """As `read_set`, but a set without any face is refused."""
+    pictures = read_set(path, split)
+    if not any(len(picture.faces) for picture in pictures):
+        where = f" in the {split} split" if split else ""
+        raise InputError(f"{path}: holds no labelled face{where}")
+    return pictures
+
+
 def is_bioid(path: Path) -> bool:
     if not path.is_dir():
         return path.suffix.lower() == ".zip"

@@ -6,11 +6,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from facepyramid.fpga.ascent import Trajectory, trace_ascent
+from facepyramid.fpga.ascent import Trajectory, ascend, trace_ascent
 from facepyramid.fpga.gaussian import BayesClassifier, GaussianLikelihood
 from facepyramid.fpga.prior import MarkovPrior
 from facepyramid.fpga.warping import moved
 
+# Park's scan and the climb after it, which the fit must share with the finder. FPGA makes up for
+# the coarse grid, whose finds lie within the fine Gaussian's basin.
+SCAN_STRIDE, STEPS_FROM_SCAN = 2, (0, 8)
 # In eye distances: the first coarse and fine step, and where the rival starts lie.
 _FIRST_STEPS = 0.2, 0.06
 _RIVALS = (0, 0), (0.2, 0.2), (0.2, -0.2), (-0.2, 0.2), (-0.2, -0.2)
@@ -39,16 +42,11 @@ class Gaussians(nn.Module):
         poses: Tensor,
         prior: MarkovPrior | None = None,
         steps: tuple[int, int] = (6, 9),
-    ) -> list[Trajectory]:
-        """FPGA from coarse to fine, with so many `steps` on each; 0 leaves one out."""
-        stages = []
-        for likelihood, count, length in zip(
-            (self.coarse, self.fine), steps, _FIRST_STEPS, strict=True
-        ):
-            if count:
-                stages.append(trace_ascent(likelihood, pictures, poses, prior, count, length))
-                poses = stages[-1].poses[-1]
-        return stages
+    ) -> Trajectory:
+        """The fine stage of FPGA, after a coarse one unless the first of `steps` is 0."""
+        if steps[0]:
+            poses = ascend(self.coarse, pictures, poses, prior, steps[0], _FIRST_STEPS[0])
+        return trace_ascent(self.fine, pictures, poses, prior, steps[1], _FIRST_STEPS[1])
 
     def climb_from_afar(
         self, pictures: Tensor, poses: Tensor, prior: MarkovPrior | None = None
@@ -59,8 +57,6 @@ class Gaussians(nn.Module):
         if prior:
             sigma = torch.as_tensor(prior.sigma).to(poses).expand(len(poses))
             prior = MarkovPrior(prior.previous.repeat(count, 1), sigma.repeat(count))
-        last = self.climb(pictures.expand(len(poses), -1, -1).repeat(count, 1, 1), starts, prior)[
-            -1
-        ]
+        last = self.climb(pictures.expand(len(poses), -1, -1).repeat(count, 1, 1), starts, prior)
         best = last.log_posterior[-1].view(count, -1).argmax(0)
         return last.poses[-1].view(count, -1, 4)[best, torch.arange(len(poses))]

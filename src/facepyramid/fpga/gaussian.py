@@ -117,7 +117,10 @@ class BayesClassifier(GaussianLikelihood):
 
     def logits_at(self, pictures: Tensor, poses: Tensor) -> Tensor:
         """The log odds of a face at each pose. The arguments are as `warp` takes them."""
-        return self.logit(self.distances(warp(pictures, poses, self.size, self.span)))
+        return self.logit(self.distances_at(pictures, poses))
+
+    def distances_at(self, pictures: Tensor, poses: Tensor) -> Tensor:
+        return self.distances(warp(pictures, poses, self.size, self.span))
 
     def distances(self, patches: Tensor) -> Tensor:
         """(N, size, size) -> (N, 2) δ_face and δ_nonface."""

@@ -8,13 +8,11 @@ from torch import Tensor, nn
 from facepyramid.data.examples import Batch
 from facepyramid.data.windows import FacesAndScenes
 from facepyramid.errors import InputError
-from facepyramid.fpga.coarse_to_fine import Gaussians
+from facepyramid.fpga.coarse_to_fine import SCAN_STRIDE, STEPS_FROM_SCAN, Gaussians
 from facepyramid.fpga.gaussian import PASSING_LOGIT, BayesClassifier, Gaussian, Moments
 from facepyramid.fpga.warping import warp
 from facepyramid.training.part import Metrics, Part
 
-_STRIDE = 2
-_FPGA_STEPS = 0, 8
 # The windows nearest to the face class score high in δ_nonface - this x δ_face.
 _NEARNESS = 1.1
 _TYPICAL_LOGIT = 5.0
@@ -56,7 +54,7 @@ class GaussianFitting(Part):
             for classifier in (network.detector, network.fine):
                 self._add(classifier, "nonface", scenes, self._middle(scenes))
         else:
-            scenes, poses = self._nearest(scenes, network.detector.scan(scenes, _STRIDE))
+            scenes, poses = self._nearest(scenes, network.detector.scan(scenes, SCAN_STRIDE))
             self._add(network.detector, "nonface", scenes, poses)
             self._add(network.fine, "nonface", scenes, self._climbed(scenes, poses))
         self.optimizers().step()  # type: ignore[union-attr]
@@ -71,18 +69,18 @@ class GaussianFitting(Part):
         """The distances of faces and of faceless windows, before and after FPGA."""
         detector, fine = self.network.detector, self.network.fine
         faces, scenes = batch["faces"].float(), batch["scenes"].float()
-        starts, scanned = self._middle(faces), detector.scan(scenes, _STRIDE)
+        starts, scanned = self._middle(faces), detector.scan(scenes, SCAN_STRIDE)
         scenes, nearest = self._nearest(scenes, scanned)
         return {
-            "detector faces": _distances(detector, faces, starts),
+            "detector faces": detector.distances_at(faces, starts),
             "detector others": scanned.flatten(0, 2),
-            "fine faces": _distances(fine, faces, self._climbed(faces, starts)),
-            "fine others": _distances(fine, scenes, self._climbed(scenes, nearest)),
+            "fine faces": fine.distances_at(faces, self._climbed(faces, starts)),
+            "fine others": fine.distances_at(scenes, self._climbed(scenes, nearest)),
         }
 
     def trajectories(self, batch: Batch) -> Tensor:
         faces, fine = batch["faces"][:8].float(), self.network.fine
-        (climb,) = self.network.climb(faces, self._middle(faces), steps=_FPGA_STEPS)
+        climb = self.network.climb(faces, self._middle(faces), steps=STEPS_FROM_SCAN)
         return torch.stack([warp(faces, poses, fine.size, fine.span) for poses in climb.poses], 1)
 
     def validation_step(self, batch: Batch) -> None:
@@ -110,13 +108,13 @@ class GaussianFitting(Part):
         nearness = distances[..., 1] - _NEARNESS * distances[..., 0]
         best = nearness.flatten().topk(self.mined).indices
         scene, row, column = torch.unravel_index(best, nearness.shape)
-        scale, roll, x, y = self.network.detector.window_pose(row, column, _STRIDE)
+        scale, roll, x, y = self.network.detector.window_pose(row, column, SCAN_STRIDE)
         return scenes[scene], torch.stack(
             [torch.full_like(x, scale), torch.full_like(x, roll), x, y], 1
         )
 
     def _climbed(self, pictures: Tensor, poses: Tensor) -> Tensor:
-        return self.network.climb(pictures, poses, steps=_FPGA_STEPS)[-1].poses[-1]
+        return self.network.climb(pictures, poses, steps=STEPS_FROM_SCAN).poses[-1]
 
 
 def fit_thresholds(
@@ -137,7 +135,3 @@ def fit_thresholds(
     if found:
         classifier.gain.copy_((_TYPICAL_LOGIT - PASSING_LOGIT) / margins[margins > 0].median())
     return found
-
-
-def _distances(classifier: BayesClassifier, pictures: Tensor, poses: Tensor) -> Tensor:
-    return classifier.distances(warp(pictures, poses, classifier.size, classifier.span))

@@ -15,6 +15,9 @@ from facepyramid.pose import Pose
 
 Posed = TypeVar("Posed", Proposal, Estimate)
 
+# Proposals this close, in eye distances, would climb to the same pose.
+_SAME_PROPOSAL = 0.35
+
 
 class Finder(ABC):
     # A model that does not follow faces searches every frame, and the face list only gives ids.
@@ -61,7 +64,7 @@ class Finder(ABC):
     ) -> list[Estimate]:
         """The estimates that count as faces, one a place, surest first."""
         accepted = [each for each in estimates if self.accepts(each.logit, each.pose, picture)]
-        return surest(accepted, Places(known))
+        return _surest(accepted, Places(known))
 
     def accepts(self, logit: float, pose: Pose, picture: GreyPicture) -> bool:
         x, y = pose.centre.real, pose.centre.imag
@@ -76,7 +79,13 @@ def probability(logit: float) -> float:
     return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
-def surest(candidates: Iterable[Posed], places: Places) -> list[Posed]:
+def distinct_starts(proposals: Iterable[Proposal], known: Sequence[Pose]) -> list[Pose]:
+    """Where to climb from: neither twice from one place, nor from a `known` face."""
+    places = Places(known, _SAME_PROPOSAL, same_scale=True)
+    return [proposal.pose for proposal in _surest(proposals, places)]
+
+
+def _surest(candidates: Iterable[Posed], places: Places) -> list[Posed]:
     """The surest candidate at each free place, surest first."""
     ranked = sorted(candidates, key=lambda each: -each.logit)
     return [each for each in ranked if places.take(each.pose)]

@@ -4,16 +4,12 @@ from collections.abc import Sequence
 
 from facepyramid.inference.alignment import Aligner, Estimate, Priors
 from facepyramid.inference.engine import Engine, OnnxEngine
-from facepyramid.inference.finders.base import Finder, surest
+from facepyramid.inference.finders.base import Finder, distinct_starts
 from facepyramid.inference.model import Model
 from facepyramid.inference.options import Options
-from facepyramid.inference.places import Places
 from facepyramid.inference.search import Proposal, PyramidSearch
 from facepyramid.media.grey import GreyPicture
 from facepyramid.pose import Pose
-
-# Proposals this close, in eye distances, would climb to the same pose.
-_SAME_PROPOSAL = 0.35
 
 
 class DefaultFinder(Finder):
@@ -53,6 +49,5 @@ class DefaultFinder(Finder):
     def _confirm(
         self, picture: GreyPicture, proposals: list[Proposal], known: Sequence[Pose]
     ) -> list[Estimate]:
-        proposals = surest(proposals, Places(known, _SAME_PROPOSAL, same_scale=True))
-        estimates = self.align(picture, [proposal.pose for proposal in proposals])
+        estimates = self.align(picture, distinct_starts(proposals, known))
         return self.faces(picture, [self._aligner.reconsider(picture, e) for e in estimates], known)

@@ -3,26 +3,24 @@
 from collections.abc import Sequence
 
 from facepyramid.errors import InputError
+from facepyramid.fpga.coarse_to_fine import SCAN_STRIDE, STEPS_FROM_SCAN
 from facepyramid.inference.alignment import Estimate, Priors
-from facepyramid.inference.finders.base import surest
+from facepyramid.inference.finders.base import distinct_starts
 from facepyramid.inference.finders.liu import LiuFinder
 from facepyramid.inference.model import Model
 from facepyramid.inference.options import Options
-from facepyramid.inference.places import Places
 from facepyramid.inference.tracks import Track
 from facepyramid.inference.windows import Windows
 from facepyramid.media.grey import GreyPicture
 from facepyramid.pose import Pose
 
-# A scan's finds and followed faces start within the fine Gaussian's basin.
-_STEPS_FROM_SCAN, _STEPS_TO_FOLLOW = 8, 4
-_SAME_PROPOSAL = 0.35
+_STEPS_TO_FOLLOW = 0, 4  # A followed face starts nearer still than a scan's find.
 _BATCH = 256
 
 
 class ParkFinder(LiuFinder):
     follows = True
-    scan_stride = 2  # FPGA makes up for the coarser grid.
+    scan_stride = SCAN_STRIDE
 
     def __init__(self, options: Options, model: Model) -> None:
         if options.ascent == "gauss_newton":
@@ -33,9 +31,8 @@ class ParkFinder(LiuFinder):
         self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()
     ) -> list[Estimate]:
         proposals = self.search.everywhere(picture, reach, self.options.max_roll)
-        proposals = surest(proposals, Places(known, _SAME_PROPOSAL, same_scale=True))
-        starts = [proposal.pose for proposal in proposals]
-        return self.faces(picture, self._climb(picture, starts, None, _STEPS_FROM_SCAN), known)
+        starts = distinct_starts(proposals, known)
+        return self.faces(picture, self._climb(picture, starts, None, STEPS_FROM_SCAN), known)
 
     def align(
         self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
@@ -61,7 +58,7 @@ class ParkFinder(LiuFinder):
         picture: GreyPicture,
         starts: Sequence[Pose],
         priors: Priors | None,
-        fine_steps: int | None,
+        steps: tuple[int, int] | None,
     ) -> list[Estimate]:
         estimates: list[Estimate] = []
         for first in range(0, len(starts), _BATCH):
@@ -69,8 +66,8 @@ class ParkFinder(LiuFinder):
             windows = Windows(picture, starts[batch], self.gaussians.detector, self.options.device)
             prior = windows.prior(priors and priors[batch])
             arguments = windows.pixels, windows.starts, prior
-            if fine_steps:
-                ends = self.gaussians.climb(*arguments, (0, fine_steps))[-1].poses[-1]
+            if steps:
+                ends = self.gaussians.climb(*arguments, steps).poses[-1]
             else:
                 ends = self.gaussians.climb_from_afar(*arguments)
             logits = self.gaussians.fine.logits_at(windows.pixels, ends)
