@@ -19,10 +19,10 @@ MODELS = ["liu", "verma", "park", "default"]
 SYNTHETIC_CLIPS = 12
 
 
-def timed(model, frames):
+def timed(model, frames, times=None):
     """Each frame's faces, and the milliseconds a frame."""
     tracker, start = facepyramid.Tracker(model=model), time.perf_counter()
-    found = [tracker.update(frame) for frame in frames]
+    found = list(map(tracker.update, frames, times or [None] * len(frames)))
     return found, 1000 * (time.perf_counter() - start) / len(frames)
 
 
@@ -36,9 +36,9 @@ def labelled(folder, models):
     for labels in sorted(folder.glob("*.csv")):
         (path,) = set(folder.glob(f"{labels.stem}.*")) - {labels}
         boxes = read_boxes(labels)
-        frames = [frame.grey().copy() for frame in read_video(path)]
+        frames, times = zip(*((f.grey().copy(), f.time) for f in read_video(path)), strict=True)
         for model in models:
-            found, milliseconds = timed(model, frames)
+            found, milliseconds = timed(model, frames, times)
             print(
                 f"| `{path.stem}` | `{model}` | {labelled_row(found, boxes)} | {milliseconds:.1f} |"
             )
