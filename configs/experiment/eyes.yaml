@@ -3,6 +3,7 @@ part: eyes
 steps: 30000
 data:
   faces:  # Only cuhk's labels are precise enough.
+    cuhk: {turned: 0}
     aflw: {share: 0}
     caltech: {share: 0}
 network:
@@ -19,3 +20,8 @@ examples:
   span: ${network.span}
   occluded: 0.05
   blur: 1.5
+  glancing: 0.3
+  glinting: 0.1
+val_examples:
+  glancing: 0
+  glinting: 0

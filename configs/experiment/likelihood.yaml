@@ -1,10 +1,10 @@
 # @package _global_
 part: likelihood
-steps: 54000
+steps: 110000
 network:
   size: 32
   span: 3.0
-  convolutions: [[32, 4, 2], [48, 3, 2], [48, 3, 1], [64, 3, 2], [64, 3, 1], [96, 3, 2]]
+  convolutions: [[32, 4, 2], [64, 3, 2], [64, 3, 1], [64, 3, 2], [64, 3, 1], [64, 3, 1], [96, 3, 2]]
   hidden: 128
 module:
   _target_: facepyramid.training.patches.LikelihoodTraining
@@ -15,5 +15,5 @@ examples:
   batch_size: 256
   size: ${network.size}
   span: ${network.span}
-  occluded: 0.2
+  occluded: 0.27
   blur: 1.0

@@ -7,6 +7,7 @@ val_batches: 100
 val_batch_size: 24
 data:
   faces:  # One Gaussian cannot cover aflw's poses or caltech's coarse labels.
+    cuhk: {turned: 0}
     aflw: {share: 0}
     caltech: {share: 0}
 network:

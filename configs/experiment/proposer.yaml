@@ -3,7 +3,7 @@ defaults:
   - /pyramid@network.pyramid: detector
 
 part: proposer
-steps: 60000
+steps: 90000
 network:
   steps: 3
   output_layers: [1, 2]
@@ -14,5 +14,5 @@ examples:
   batch_size: 16
   size: 96
   faceless: 0.25
-  occluded: 0.12
+  occluded: 0.17
   blur: 0.7

@@ -1,24 +1,22 @@
-"""One split of all the training sets, decoded once and held as grey pictures."""
+"""One split of all the training sets, as grey pictures and their faces."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
+import bisect
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image
-from tqdm import tqdm
 
-from facepyramid.data.labels import ANCHORS, LabelledPicture, read_backgrounds
-from facepyramid.data.sets import read_set
+
+from facepyramid.data.labels import ANCHORS, read_backgrounds
+from facepyramid.data.sets import read_labelled
+from facepyramid.data.store import Store
+from facepyramid.data.turning import Turning
 from facepyramid.errors import InputError
-from facepyramid.media.files import written_whole
 from facepyramid.media.grey import GreyPicture
-from facepyramid.media.pictures import read_pixels
-from facepyramid.pose import fit_poses
-
-_CACHE_VERSION = 1
+from facepyramid.pose import Points, fit_poses
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,16 @@ class FaceSet:
     share: float = 1.0  # of the faces drawn, relative to the other sets; 0 leaves the set out
     precision: float = 1.0  # the weight of its landmarks in the loss
     shift: Sequence[float] = (0.0, 0.0)  # added to its labels, to match the other sets
+    turned: float = 0.0  # a further share, for copies of its faces with their heads turned
+
+
+class Group(NamedTuple):
+    """Pictures whose faces are drawn equally often."""
+
+    store: Store
+    faces: list[Points]  # (faces, 6) for each picture
+    share: float
+    precision: float
 
 
 class Corpus:
@@ -35,7 +43,8 @@ class Corpus:
 
     Attributes:
         points: (faces, 6) labels. centres, axes: (faces,) their poses.
-        picture_of: (faces,) index into `pictures`, ascending.
+        picture_of: (faces,) the picture's number, ascending.
+        sizes: (pictures, 2) widths and heights.
     """
 
     def __init__(
@@ -46,27 +55,35 @@ class Corpus:
         cache: str,
         split: str,
     ) -> None:
-        folder, cache_folder = Path(root).expanduser(), Path(cache).expanduser()
-        labelled = read_backgrounds(folder / backgrounds, split)
-        self.pictures = _decoded(folder / backgrounds, split, labelled, cache_folder)
-        self.background_count = len(self.pictures)
-        points, picture_of, shares, precisions = [], [], [], []
-        for name, settings in faces.items():
-            face_set = FaceSet(**settings)
-            if not face_set.share:
-                continue
-            labelled = [each for each in read_set(folder / name, split) if len(each.faces)]
-            count = sum(len(picture.faces) for picture in labelled)
-            for index, picture in enumerate(labelled, len(self.pictures)):
-                points.append(picture.faces + complex(*face_set.shift))
-                picture_of += [index] * len(picture.faces)
-            self.pictures += _decoded(folder / name, split, labelled, cache_folder)
-            shares += [face_set.share / count] * count
-            precisions += [face_set.precision] * count
-        self.points = np.concatenate(points)
+        folder = Path(root).expanduser()
+        if not (empty := read_backgrounds(folder / backgrounds, split)):
+            raise InputError(f"{folder / backgrounds}: no pictures in the {split} split")
+        groups = [
+            group
+            for name, settings in faces.items()
+            for group in _groups(folder / name, FaceSet(**settings), split, cache)
+        ]
+        if not groups:
+            raise InputError("data.faces: every set has a share of 0")
+        self._gather(Store.of(cache, f"{Path(backgrounds).name}-{split}", empty), groups)
+
+    def _gather(self, backgrounds: Store, groups: Sequence[Group]) -> None:
+        self._stores = [backgrounds, *(group.store for group in groups)]
+        self._firsts = [0, *itertools.accumulate(map(len, self._stores))]
+        self.sizes = np.concatenate([store.sizes for store in self._stores])
+        self.background_count = len(backgrounds)
+        faces = [each for group in groups for each in group.faces]
+        self.points = np.concatenate(faces)
         self.centres, self.axes = fit_poses(self.points[:, ANCHORS])
-        self.picture_of, self.precisions = np.array(picture_of), np.array(precisions)
+        self.picture_of = np.repeat(np.arange(len(faces)), list(map(len, faces))) + len(backgrounds)
+        counts = [sum(map(len, group.faces)) for group in groups]
+        self.precisions = np.repeat([group.precision for group in groups], counts)
+        shares = np.repeat(np.divide([group.share for group in groups], counts), counts)
         self._cumulative_share = np.cumsum(shares) / np.sum(shares)
+
+    def picture(self, number: int) -> GreyPicture:
+        store = bisect.bisect(self._firsts, number) - 1
+        return self._stores[store][number - self._firsts[store]]
 
     def draw_faces(self, rng: np.random.Generator, count: int) -> np.ndarray:
         return np.searchsorted(self._cumulative_share[:-1], rng.random(count))
@@ -75,35 +92,21 @@ class Corpus:
         return slice(*self.picture_of.searchsorted((picture, picture + 1)))
 
 
-def _decoded(
-    folder: Path, split: str, labelled: list[LabelledPicture], cache: Path
-) -> list[GreyPicture]:
-    if not labelled:
-        raise InputError(f"{folder}: no pictures in the {split} split")
-    paths = [Path(str(picture.path)) for picture in labelled]
-    try:
-        stamps = [(str(p.absolute()), p.stat().st_size, p.stat().st_mtime_ns) for p in paths]
-    except OSError as error:
-        raise InputError.about(error.filename, error) from error
-    key = hashlib.sha256(repr((_CACHE_VERSION, stamps)).encode()).hexdigest()[:16]
-    file = cache / f"{folder.name}-{split}-{key}.grey"
-    if not file.exists():
-        _write_cache(file, paths, f"Decoding {folder.name} ({split})")
-
-    # Mapped, so that concurrent runs and loader workers share one copy.
-    stored = np.asarray(np.memmap(file, np.uint8, "r"))
-    pictures, start = [], 0
-    for _ in paths:
-        height, width = stored[start : start + 8].view("<i4").tolist()
-        start += 8 + height * width
-        pictures.append(GreyPicture(stored[start - height * width : start].reshape(height, width)))
-        pictures[-1].keep_octaves()
-    return pictures
-
-
-def _write_cache(file: Path, paths: list[Path], description: str) -> None:
-    """Each picture as its height and width (two int32) and its grey levels."""
-    with written_whole(file) as partial, partial.open("wb") as stream:
-        for path in tqdm(paths, description, disable=None):
-            grey = Image.fromarray(read_pixels(path)).convert("L")
-            stream.write(np.array([grey.height, grey.width], "<i4").tobytes() + grey.tobytes())
+def _groups(path: Path, use: FaceSet, split: str, cache: str) -> Iterator[Group]:
+    if not use.share:
+        return
+    labelled = [each for each in read_labelled(path, split) if len(each.faces)]
+    store = Store.of(cache, f"{path.name}-{split}", labelled)
+    faces = [picture.faces + complex(*use.shift) for picture in labelled]
+    yield Group(store, faces, use.share, use.precision)
+    # A second face in the picture would stand in the copy without a label.
+    if use.turned and (alone := [n for n, each in enumerate(faces) if len(each) == 1]):
+        turns = Turning(np.concatenate([faces[n] for n in alone]))
+        copies = Store(
+            cache,
+            f"{path.name}-{split}-turned",
+            (store.file.name, turns.points.tobytes()),
+            lambda: turns.pictures(store[n] for n in alone),
+            len(alone),
+        )
+        yield Group(copies, list(turns.points[:, None]), use.turned, use.precision * 0.6)

@@ -1,6 +1,7 @@
 """Readers for labels: `faces.csv`, a clip's boxes, and folders of backgrounds."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from facepyramid.data import sheets
 from facepyramid.errors import InputError
 from facepyramid.media.grey import Pixels
 from facepyramid.media.pictures import is_picture_name, read_pixels
+from facepyramid.media.video import VideoFrame, read_video
 from facepyramid.pose import Points
 
 POINTS = ("right_eye", "left_eye", "nose", "mouth", "mouth_right", "mouth_left")
@@ -27,8 +29,11 @@ _REQUIRED = ("image", "split", "right_eye_x", "right_eye_y", "left_eye_x", "left
 class LabelledPicture:
     path: sheets.File
     faces: Points  # (faces, 6) in the order of POINTS; NaN where unlabelled
+    frame: int | None = None  # its number, where `path` is a video
 
     def pixels(self, colour: bool = True) -> Pixels:
+        if self.frame is not None:
+            return next(all_pixels([self]))
         if isinstance(self.path, Path):
             return read_pixels(self.path, colour)
         content = sheets.content(self.path)
@@ -36,6 +41,22 @@ class LabelledPicture:
             return read_pixels(content, colour)
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from error
+
+
+def all_pixels(pictures: Iterable[LabelledPicture], colour: bool = True) -> Iterator[Pixels]:
+    """Each picture's pixels. A video is decoded once for each run of rising frame numbers."""
+    frames: Iterator[VideoFrame] = iter(())
+    path, last = None, 0
+    for picture in pictures:
+        if picture.frame is None:
+            yield picture.pixels(colour)
+            continue
+        if picture.path != path or picture.frame <= last:
+            frames = read_video(str(picture.path))
+        path, last = picture.path, picture.frame
+        if not (frame := next((each for each in frames if each.index == last), None)):
+            raise InputError(f"{path}: has no frame {last}; frames count from 0")
+        yield frame.rgb()
 
 
 def read_faces_csv(path: Path, split: str | None = None) -> list[LabelledPicture]:

@@ -77,7 +77,7 @@ class Views:
         for patch, (picture, *frame) in zip(
             patches, zip(*(each.tolist() for each in frames), strict=True), strict=True
         ):
-            corpus.pictures[picture].sample(*frame, out=patch)
+            corpus.picture(picture).sample(*frame, out=patch)
 
 
 def complex_normal(rng: np.random.Generator, count: int) -> Points:
@@ -97,8 +97,7 @@ def faceless_views(rng: np.random.Generator, corpus: Corpus, count: int) -> View
     is_background = rng.random(count) < 0.5
     backgrounds = rng.integers(corpus.background_count, size=count)
     picture = np.where(is_background, backgrounds, corpus.picture_of[corpus.draw_faces(rng, count)])
-    sizes = np.array([(corpus.pictures[i].width, corpus.pictures[i].height) for i in picture])
-    centre = (rng.random((count, 2)) * sizes).view(complex)[:, 0]
+    centre = (rng.random((count, 2)) * corpus.sizes[picture]).view(complex)[:, 0]
     any_roll = rng.uniform(-np.pi, np.pi, count) * (rng.random(count) < 0.5)
     roll = np.where(is_background, any_roll, np.pi + rng.uniform(-0.9, 0.9, count))
     return Views.distorted(rng, picture, centre, log_uniform(rng, 5, 60, count) * np.exp(1j * roll))
@@ -118,7 +117,12 @@ def occlude(
         return
     covers = [np.empty_like(patch) for patch in patches]
     faceless_views(rng, corpus, count).cut(corpus, 0.8 / max(patches[0].shape), covers)
-    direction = np.exp(2j * np.pi * rng.random(count))
+    # Masks, scarves, cups and hands come from below, and are often plain.
+    from_below = np.pi / 2 + rng.normal(0, 0.25, count)
+    anywhere = 2 * np.pi * rng.random(count)
+    direction = np.exp(1j * np.where(rng.random(count) < 0.3, from_below, anywhere))
+    for i in np.flatnonzero(rng.random(count) < 0.3):
+        covers[i] = covers[i] // 8 + np.uint8(rng.integers(224))
     depth, length = rng.uniform(0.4, 2.0, count) * units, rng.uniform(0.6, 3.5, count) * units
     middle = centres + direction * (depth / 2 + rng.uniform(-0.2, 0.7, count) * units)
     for i, (patch, cover) in enumerate(zip(patches, covers, strict=True)):

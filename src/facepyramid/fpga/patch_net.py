@@ -48,7 +48,7 @@ class PatchNet(nn.Module):
         dtype = self.head.weight.dtype
         patches = functional.layer_norm(patches.to(dtype), (self.size,) * 2, eps=_VARIANCE_FLOOR)
         # Channels last throughout: a change of layout makes the backward pass much slower.
-        maps = self.convolutions(patches[:, None]).permute(0, 2, 3, 1)
+        maps = self.convolutions(patches[..., None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         hidden = self.hidden(maps.flatten(1))
         # Without the normalisation, nine in ten of these units die early in training.
         features = functional.layer_norm(hidden, hidden.shape[1:]).relu()

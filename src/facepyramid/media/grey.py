@@ -1,6 +1,7 @@
 """Grey patches from a picture at any position, scale and roll, without aliasing."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -17,18 +18,17 @@ class GreyPicture:
 
     __slots__ = ("_coarsest", "_octaves", "_to_grey", "height", "width")
 
-    def __init__(self, pixels: Pixels, bgr: bool = False) -> None:
+    def __init__(self, pixels: Pixels, bgr: bool = False, halves: Sequence[Pixels] = ()) -> None:
+        """`halves` are the grey octaves that follow `pixels`, if the caller has them."""
         self.height, self.width = pixels.shape[:2]
-        self._octaves: list[np.ndarray] = [pixels]
+        self._octaves: list[np.ndarray] = [pixels, *halves]
         self._coarsest = min(self.height, self.width).bit_length() - 1
         self._to_grey = cv2.COLOR_BGR2GRAY if bgr else cv2.COLOR_RGB2GRAY
 
     def keep_octaves(self) -> None:
         """Convert and halve the whole picture once. It pays before a search, and changes no
         sample."""
-        self._octaves[0] = self._grey(self._octaves[0])
-        while len(self._octaves) <= self._coarsest:
-            self._octaves.append(_halved(self._octaves[-1]))
+        self._octaves[-1:] = octaves(self._grey(self._octaves[-1]))
 
     def sample(self, centre: complex, right: complex, down: complex, out: Pixels) -> None:
         """Fill `out` (h, w) with the patch about `centre`, whose neighbouring pixels lie `right`
@@ -58,6 +58,14 @@ class GreyPicture:
 
     def _grey(self, pixels: np.ndarray) -> np.ndarray:
         return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, self._to_grey)
+
+
+def octaves(grey: np.ndarray) -> list[np.ndarray]:
+    """The picture and its repeated halves, down to one pixel across."""
+    halves = [grey]
+    while min(halves[-1].shape) > 1:
+        halves.append(_halved(halves[-1]))
+    return halves
 
 
 def _span(middle: float, reach: float, length: int) -> tuple[int, int]:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facepyramid.pyramid.network import Pyramid
+from facepyramid.pyramid.network import Pyramid, State
 from facepyramid.pyramid.templates import Template
 
 _FACELESS_LOGIT = -4.0
@@ -43,19 +43,30 @@ class Proposer(nn.Module):
     def forward(self, pictures: Tensor) -> list[Tensor]:
         """(N, H, W) grey levels, sides divisible by `multiple` -> (N, 5, H / s, W / s) for each
         stride s, after the last iteration."""
-        return self.unroll(pictures)[-1]
+        return self._read(self._states(pictures)[-1])
 
     def unroll(self, pictures: Tensor) -> list[list[Tensor]]:
         """The outputs after each iteration."""
-        states = self.pyramid([normalise_contrast(pictures[:, None].float())], self.steps)
-        readouts = list(zip(self.output_layers, self.readouts, self.readout_bias, strict=True))
-        return [[readout(state[z], bias) for z, readout, bias in readouts] for state in states]
+        return list(map(self._read, self._states(pictures)))
+
+    def _states(self, pictures: Tensor) -> list[State]:
+        normalised = normalise_contrast(pictures[:, None].float())
+        return self.pyramid([_channels_last(normalised)], self.steps)
+
+    def _read(self, state: State) -> list[Tensor]:
+        readouts = zip(self.output_layers, self.readouts, self.readout_bias, strict=True)
+        return [readout(state[z], bias) for z, readout, bias in readouts]
 
 
 def normalise_contrast(pictures: Tensor) -> Tensor:
     """Remove the local mean and contrast, over about 12 pixels, from (N, 1, H, W) grey levels."""
     detail = pictures - _local_mean(pictures)
     return detail / (_local_mean(detail.abs()) + _CONTRAST_FLOOR)
+
+
+def _channels_last(grey: Tensor) -> Tensor:
+    """With one channel the strides are ambiguous, and a convolution may choose the slow layout."""
+    return grey if torch.compiler.is_exporting() else grey[:, 0, ..., None].permute(0, 3, 1, 2)
 
 
 def _local_mean(pictures: Tensor) -> Tensor:

@@ -1,13 +1,15 @@
 """Checkpoints: Lightning's, plus a format version and the run's config; no live objects."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from lightning import Callback, LightningModule, Trainer
 
 from facepyramid.errors import InputError
 from facepyramid.media.files import written_whole
+from facepyramid.training.part import Part
+from facepyramid.training.ranges import measure_ranges
 
 CHECKPOINT_VERSION = 1
 CHECKPOINT_NAME = "last.ckpt"
@@ -23,6 +25,8 @@ class Checkpointer(Callback):
         self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
     ) -> None:
         checkpoint["facepyramid"] = {"format_version": CHECKPOINT_VERSION, "config": self.config}
+        if (pixels := cast(Part, pl_module).graph_input()) is not None:
+            checkpoint["ranges"] = measure_ranges(cast(Part, pl_module).network, pixels)
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         with written_whole(self.path) as partial:

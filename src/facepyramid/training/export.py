@@ -89,7 +89,7 @@ def _exported(checkpoint: dict[str, Any]) -> tuple[dict[str, Any], dict[str, byt
         description |= {"strides": network.strides, "multiple": network.multiple}
     files = {f"{part}.safetensors": safetensors.torch.save(weights)}
     if has_graph:
-        files[f"{part}.onnx"] = onnx_graph(network).SerializeToString()
+        files[f"{part}.onnx"] = onnx_graph(network, checkpoint.get("ranges")).SerializeToString()
     return description, files
 
 

@@ -11,9 +11,12 @@ from torch import nn
 
 from facepyramid.inference.engine import GRAPH_INPUT
 from facepyramid.pyramid import Proposer
+from facepyramid.training.quantising import quantise
+from facepyramid.training.ranges import Ranges
 
 
-def onnx_graph(network: nn.Module) -> onnx.ModelProto:
+def onnx_graph(network: nn.Module, ranges: Ranges | None = None) -> onnx.ModelProto:
+    """With the network's `ranges`, its convolutions run in 8-bit integers."""
     dimension = torch.export.Dim
     free: dict[int, Any]
     if isinstance(network, Proposer):
@@ -33,6 +36,8 @@ def onnx_graph(network: nn.Module) -> onnx.ModelProto:
         )
     assert program is not None
     proto = program.model_proto
+    if ranges:
+        quantise(proto, ranges)
     _store_as_half(proto.graph)
     # The exporter notes each node's source file and line.
     for entry in (

@@ -28,6 +28,8 @@ class Part(LightningModule):
         steps: of the whole run. The learning rate warms up, holds, and falls to 0 by then.
     """
 
+    input_name: str | None = None  # of the batch's entry that an exported graph takes
+
     def __init__(
         self,
         network: nn.Module,
@@ -49,6 +51,12 @@ class Part(LightningModule):
     @abstractmethod
     def measure(self, batch: Batch) -> Metrics:
         """The `loss` and whatever else is worth logging."""
+
+    def graph_input(self) -> Tensor | None:
+        """Training examples for a network that is exported as a graph, to measure its ranges."""
+        if self.input_name is None:
+            return None
+        return torch.cat([self.examples[n][self.input_name] for n in range(2)]).to(self.device)
 
     def cases(self, batch: Batch) -> Cases | None:
         """For TensorBoard: each example's outputs beside its targets."""

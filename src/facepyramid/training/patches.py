@@ -24,6 +24,7 @@ class LikelihoodTraining(Part):
     """Each step also replays `replayed` of the last `remembered` false faces."""
 
     examples: FacePatches
+    input_name = "patches"
 
     def __init__(self, replayed: int, remembered: int, **arguments: Any) -> None:
         super().__init__(**arguments)
@@ -94,6 +95,7 @@ class LikelihoodTraining(Part):
 
 class EyeTraining(Part):
     examples: EyePatches
+    input_name = "patches"
 
     def measure(self, batch: Batch) -> Metrics:
         distance = (self.network(batch["patches"]) - batch["pupil"]).norm(dim=1)

@@ -17,6 +17,7 @@ _NEAR_WEIGHT = 0.15
 
 class ProposerTraining(UnrolledTraining):
     network: Proposer
+    input_name = "pictures"
 
     def measure(self, batch: Batch) -> Metrics:
         iterations = self.network.unroll(batch["pictures"])
