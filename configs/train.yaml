@@ -12,8 +12,10 @@ val_batches: 40
 val_batch_size: ${examples.batch_size}
 val_examples: {}  # where they differ from `examples`
 start_from: null  # a run, checkpoint or model whose weights this run starts with
+keep_recipe: false  # resume with the settings that the checkpoint holds
 threads: null  # CPU threads; null leaves the choice to torch
-workers: 0  # processes that make examples
+workers: 0  # processes that make examples; with 0, they are made on the training device
+compile: null  # a mode of torch.compile; on a GPU, reduce-overhead uses CUDA graphs
 
 data:
   _target_: facepyramid.data.corpus.Corpus

@@ -36,7 +36,7 @@ class Study:
         return recall(trained(self.runs / run), all_of(examples))
 
     def swinging(self, run):
-        pairs = zip(self.test.planes, self.test.points, strict=True)
+        pairs = zip(map(self.test.planes, range(len(self.test))), self.test.points, strict=True)
         paths = [moved(planes[0], points[:2], SWING) for planes, points in pairs]
         paths = [{name: values[0] for name, values in each.items()} for each in paths]
         batches = (default_collate(paths[n : n + 16]) for n in range(0, len(paths), 16))

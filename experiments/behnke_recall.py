@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from facepyramid.data import canvas
+from facepyramid.data.canvas import CELL, Canvas
 from facepyramid.data.examples import as_xy
 from facepyramid.evaluation.localisation import MISSED, eye_errors, rejection_curve
 from facepyramid.inference.networks import build_network
@@ -54,7 +54,7 @@ def all_of(sequences):
 
 def moved(picture, eyes, moves, view=None):
     """A batch of one picture, moved along a path."""
-    centre, step = view or canvas.fitted(picture)
-    frames = canvas.subsampled(picture, centre, step, 1j * step, list(moves))
-    points = ((eyes - centre) / step + moves[:, None]) / canvas.CELL + canvas.MIDDLE
+    centre, step = view or Canvas().fitted(picture)
+    frames = Canvas().subsampled(picture, centre, step, 1j * step, list(moves))
+    points = ((eyes - centre) / step + moves[:, None]) / CELL + Canvas().middle
     return {"frames": torch.from_numpy(frames)[None, :, None], "points": as_xy(points)[None]}

@@ -35,10 +35,14 @@ def fitted_on(faces, like):
     poses = [Pose.fit(*points[:2]) for points in faces.points]
     for likelihood in (gaussians.coarse, gaussians.fine):
         moments = Moments(likelihood.face.projection.shape[1])
-        patches = patches_at(likelihood, [planes[0] for planes in faces.planes], poses)
+        patches = patches_at(likelihood, greys(faces), poses)
         moments.add(likelihood.features(torch.cat([patches, patches.flip(2)])))
         likelihood.face.fit(moments)
     return gaussians
+
+
+def greys(faces):
+    return [faces.planes(n)[0] for n in range(len(faces))]
 
 
 def patches_at(likelihood, pictures, poses):
@@ -183,7 +187,7 @@ def main():
     parser.add_argument("--figures", type=Path, default=Path("docs/figures"))
     arguments = parser.parse_args()
     train, test = (SingleFaces(arguments.data / "bioid", split) for split in ("train", "test"))
-    pictures, eyes = [planes[0] for planes in test.planes], test.points[:, :2]
+    pictures, eyes = greys(test), test.points[:, :2]
     finder = open_finder(facepyramid.Options(model="park"))
 
     displaced_eyes(fitted_on(train, finder.gaussians), pictures, eyes)

@@ -14,6 +14,7 @@ network:
   steps: 10
   points: 2
   margin: 4
+  cells: [48, 36]
 module:
   _target_: facepyramid.training.localiser.LocaliserTraining
   sigmas: [1.25, 0.9, 0.7]
@@ -31,6 +32,7 @@ examples:
   batch_size: 29
   translation: 0
   length: 1
+  cells: ${network.cells}
   augmentation: null
 val_examples:
   translation: 0

@@ -1,15 +1,13 @@
 # @package _global_
+defaults:
+  - override /data: precise
+
 part: eyes
-steps: 30000
-data:
-  faces:  # Only cuhk's labels are precise enough.
-    cuhk: {turned: 0}
-    aflw: {share: 0}
-    caltech: {share: 0}
+steps: 40000
 network:
   size: 32
   span: 0.7
-  convolutions: [[16, 4, 2], [32, 3, 2], [32, 3, 1], [64, 3, 2]]
+  convolutions: [[16, 4, 2], [32, 3, 1], [48, 3, 2], [48, 3, 1], [64, 3, 2]]
   hidden: 64
 module:
   _target_: facepyramid.training.patches.EyeTraining
@@ -20,8 +18,3 @@ examples:
   span: ${network.span}
   occluded: 0.05
   blur: 1.5
-  glancing: 0.3
-  glinting: 0.1
-val_examples:
-  glancing: 0
-  glinting: 0

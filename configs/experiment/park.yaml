@@ -1,15 +1,13 @@
 # @package _global_
 # Liu's detector and FPGA's likelihoods.
+defaults:
+  - override /data: precise
+
 part: gaussians
 steps: 400
 steps_per_epoch: 400
 val_batches: 100
 val_batch_size: 24
-data:
-  faces:  # One Gaussian cannot cover aflw's poses or caltech's coarse labels.
-    cuhk: {turned: 0}
-    aflw: {share: 0}
-    caltech: {share: 0}
 network:
   detector: {side: 16, span: 2.0, components: 15, oversampling: 2}
   coarse: {side: 8, span: 2.6, components: 20, oversampling: 4}

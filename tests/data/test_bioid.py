@@ -69,9 +69,9 @@ def test_what_cannot_be_read_is_named(folder):
         read_bioid(folder)
 
 
-def test_held_out_pictures_come_from_train_and_leave_it(folder):
+def test_held_out_pictures_come_from_train_and_leave_it(folder, tmp_path):
     def left_eyes(split, held_out):
-        return set(SingleFaces(str(folder), split, held_out).points[:, 1])
+        return set(SingleFaces(str(folder), split, held_out, cache=tmp_path).points[:, 1])
 
     assert len(left_eyes("val", 2)) == 2
     assert left_eyes("train", 2) == left_eyes("train", 0) - left_eyes("val", 2)

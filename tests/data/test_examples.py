@@ -6,20 +6,21 @@ import torch
 from PIL import Image
 
 from facepyramid.data.corpus import Corpus
+from facepyramid.data.cutting import DeviceCutter
 from facepyramid.data.patches import EyePatches, FacePatches
+from facepyramid.data.portrait_corpus import PortraitCorpus
 from facepyramid.data.scenes import Scenes
 from facepyramid.data.targets import cell_targets
+from facepyramid.data.turning import Turning
 from facepyramid.pose import MEAN_FACE, Pose, cell_pose
 
 POSE = Pose.of(40, 0.2, 150, 140)
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def clean_pictures(monkeypatch):
     for module in ("patches", "scenes"):
-        monkeypatch.setattr(
-            f"facepyramid.data.{module}.degrade", lambda _, pixels, blur: torch.from_numpy(pixels)
-        )
+        monkeypatch.setattr(f"facepyramid.data.{module}.degrade", lambda _, pixels, blur: pixels)
     monkeypatch.setattr("facepyramid.data.patches._CUT_BY_EDGE", 0)
 
 
@@ -46,6 +47,7 @@ def share_lit(pictures, points):
     return np.mean(pictures.numpy()[np.nonzero(inside)[0], y[inside], x[inside]] > 100)
 
 
+@pytest.mark.usefixtures("clean_pictures")
 def test_face_patches_label_the_eyes_and_the_misalignment(corpus):
     batch = FacePatches(corpus, 128, 0, size=32, span=3, occluded=0, blur=1)[0]
     eyes = torch.view_as_complex(batch["landmarks"]).numpy()[:, :2] + MEAN_FACE[:2]
@@ -55,6 +57,7 @@ def test_face_patches_label_the_eyes_and_the_misalignment(corpus):
     np.testing.assert_allclose(aligned, eyes, atol=1e-5)
 
 
+@pytest.mark.usefixtures("clean_pictures")
 def test_eye_patches_label_the_pupil(corpus):
     batch = EyePatches(corpus, 64, 0, size=32, span=1.0, occluded=0, blur=1)[0]
     weights = batch["patches"].numpy() / 255
@@ -65,11 +68,38 @@ def test_eye_patches_label_the_pupil(corpus):
     assert np.median(abs(centroids - labels)) < 0.1
 
 
+@pytest.mark.usefixtures("clean_pictures")
 def test_scenes_label_every_face(corpus):
     batch = Scenes(corpus, 16, 0, size=96, faceless=0, occluded=0, blur=1)[0]
     scale, roll, x, y = batch["poses"].nan_to_num(-999).numpy().transpose(2, 0, 1)
     eyes = x + 1j * y + scale * np.exp(1j * roll) * MEAN_FACE[0]
     assert share_lit(batch["pictures"], np.where(scale > 0, eyes, -9)) > 0.93
+
+
+KINDS = {
+    "faces": lambda corpus: FacePatches(corpus, 64, 0, 32, occluded=0.5, blur=1, span=3),
+    "eyes": lambda corpus: EyePatches(corpus, 64, 0, 32, 0.5, 1, 0.7),
+    "scenes": lambda corpus: Scenes(corpus, 8, 0, 48, occluded=0.5, blur=1, faceless=0.3),
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_device_makes_the_examples_that_opencv_does(kind, tmp_path):
+    examples = KINDS[kind](PortraitCorpus(tmp_path, "train"))
+    expected = next(iter(examples[0].values()))
+    examples.cutter = DeviceCutter(examples.corpus, torch.device("cpu"))
+    difference = (next(iter(examples[0].values())).float() - expected).abs()
+    assert difference.mean() < 0.1 < expected.float().std()
+    examples.move_to(torch.device("meta"))  # It refuses to mix with tensors left on the CPU.
+    assert next(iter(examples[0].values())).is_meta
+
+
+def test_a_turned_heads_labels_stay_on_its_eyes(corpus):
+    turning = Turning(np.repeat(corpus.points, 40, 0))
+    pictures = torch.tensor(np.array(list(turning.pictures([corpus.picture(1)] * 40))))
+    eyes = turning.points[:, :2]
+    assert share_lit(pictures, eyes) > 0.9  # The others are hidden behind the nose.
+    assert abs(eyes[:, 1] - eyes[:, 0]).min() < 0.8 * abs(eyes[:, 1] - eyes[:, 0]).max()
 
 
 def test_a_batch_depends_only_on_its_seed_and_number(corpus):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from facepyramid.data import canvas
+from facepyramid.data.canvas import Canvas
 from facepyramid.data.sequences import Sequences
 from facepyramid.data.single_faces import SingleFaces
 from facepyramid.media.grey import GreyPicture
@@ -38,21 +38,25 @@ def in_pixels(batch):
 
 def test_a_bioid_picture_gets_a_row_above_and_below_and_is_averaged_over_8x8():
     pixels = np.random.default_rng(0).integers(256, size=(286, 384), dtype=np.uint8)
-    centre, step = canvas.fitted(picture := GreyPicture(pixels))
+    centre, step = Canvas().fitted(picture := GreyPicture(pixels))
     expected = np.pad(pixels, ((1, 1), (0, 0)), "edge").reshape(36, 8, 48, 8).mean((1, 3))
-    frames = canvas.subsampled(picture, centre, step, 1j * step, [0j])
+    frames = Canvas().subsampled(picture, centre, step, 1j * step, [0j])
     np.testing.assert_allclose(frames[0], expected, atol=0.5)
 
 
 def test_a_picture_has_eight_variants_three_pixels_off(folder):
-    batch = Sequences(SingleFaces(folder, "train"), 20, 0, translation=3, in_order=True)[0]
+    batch = Sequences(
+        SingleFaces(folder, "train", cache=f"{folder}/cache"), 20, 0, translation=3, in_order=True
+    )[0]
     offsets = set(np.round(in_pixels(batch)[:, 0] - EYES[0], 3))
     assert len(batch["frames"]) == 9
     assert offsets == {complex(x, y) for x in (-3, 0, 3) for y in (-3, 0, 3)}
 
 
 def test_a_picture_has_three_sequences_that_pass_it_at_a_pixel_a_frame(folder):
-    batch = Sequences(SingleFaces(folder, "train"), 20, 0, length=21, in_order=True)[0]
+    batch = Sequences(
+        SingleFaces(folder, "train", cache=f"{folder}/cache"), 20, 0, length=21, in_order=True
+    )[0]
     assert batch["frames"].shape == (3, 21, 1, 36, 48)
     paths = np.round(in_pixels(batch), 3)
     assert (paths[:, 10] == EYES[0]).all()
@@ -65,7 +69,7 @@ def test_a_picture_has_three_sequences_that_pass_it_at_a_pixel_a_frame(folder):
 @given(st.integers(0, 1000), st.sampled_from([1, 5]), st.booleans())
 def test_the_labels_move_with_the_pixels(folder, number, length, mirror):
     augmentation = {"roll": 10, "scale": 0.1, "shift": 10, "mirror": mirror}
-    corpus = SingleFaces(folder, "train", colour=True)
+    corpus = SingleFaces(folder, "train", cache=f"{folder}/cache", colour=True)
     batch = Sequences(corpus, 4, 0, 3, length, augmentation)[number]
     spots, labels = centroids(batch["frames"]), batch["points"][:, :, :2]
     # In a mirror the eyes swap their names, so that the right one stays on the picture's left.
@@ -77,7 +81,7 @@ def test_the_labels_move_with_the_pixels(folder, number, length, mirror):
 
 def test_light_holds_through_a_sequence_and_noise_does_not(folder):
     def frames(**augmentation):
-        corpus = SingleFaces(folder, "train")
+        corpus = SingleFaces(folder, "train", cache=f"{folder}/cache")
         return Sequences(corpus, 8, 0, 0, 3, augmentation)[0]["frames"].float()
 
     plain, lit, noisy = frames(), frames(lighting=0.3), frames(noise=3)

@@ -37,11 +37,24 @@ def test_rprop_learns_the_portraits_keeps_the_signs_and_exports(tiny_config, tmp
     assert face.right_eye == pytest.approx((203, 101), abs=11)
 
 
-@pytest.mark.parametrize("experiment", sorted(OVERLAYS))
+@pytest.mark.parametrize("experiment", sorted(set(OVERLAYS) - {"behnke_video"}))
 def test_each_overlay_trains(tiny_config, tmp_path, experiment):
     metrics = train(tiny_config(experiment, "steps=3"), tmp_path)
     assert f"val/error_at_{21 if experiment.endswith(('moving', 'shifted')) else 10}" in metrics
     assert (least_signed_weight(network_of(tmp_path)) < 0) == (experiment == "behnke_unsigned")
+
+
+def test_the_shipped_localiser_trains_on_labelled_video(
+    tiny_config, tmp_path, crossing, crossing_file
+):
+    rows = ["image,frame,split,right_eye_x,right_eye_y,left_eye_x,left_eye_y"]
+    for n, eyes in enumerate(crossing[1][:16]):
+        split = "train" if n < 10 else "val"
+        rows.append(",".join(map(str, [crossing_file, n, split, *eyes[1].view(float)])))
+    (tmp_path / "faces.csv").write_text("\n".join(rows))
+    settings = f"data.root={tmp_path}", "start_from=behnke", "examples.length=5"
+    metrics = train(tiny_config("behnke_video", *settings), tmp_path / "run")
+    assert [name for name in metrics if "val/error_at" in name][-1] == "val/error_at_5"
 
 
 def test_a_run_starts_from_a_model_or_a_run_of_its_shape(tiny_config, tmp_path):

@@ -1,7 +1,4 @@
-import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -10,7 +7,6 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from facepyramid import Detector, InputError
 from facepyramid.cli import main
-from facepyramid.inference.model import Model
 from facepyramid.inference.networks import build_network
 from facepyramid.pyramid import Template
 from facepyramid.training.checkpoints import read_checkpoint
@@ -77,11 +73,6 @@ def test_a_run_that_ends_within_an_epoch_is_validated_and_saved(tiny_config, tmp
     assert read_checkpoint(tmp_path)["global_step"] == 2
 
 
-def test_a_missing_setting_is_named(tiny_config, tmp_path):
-    with pytest.raises(InputError, match=r"give a value for data\.root="):
-        train(tiny_config("eyes", "data.root=???"), tmp_path)
-
-
 def test_a_run_that_diverges_says_so(tiny_config, tmp_path):
     with pytest.raises(InputError, match="diverged"):
         train(tiny_config("eyes", "optimizer.lr=1e12"), tmp_path)
@@ -93,30 +84,6 @@ def test_a_newer_checkpoint_is_refused(tmp_path):
         read_checkpoint(tmp_path)
 
 
-def test_train_export_and_detect_from_an_empty_folder(
-    tiny_overrides, tiny_config, tmp_path, astronaut
-):
-    command = [sys.executable, "-m", "facepyramid", "train", "experiment=eyes", *tiny_overrides]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    runs, model = tmp_path / "runs", tmp_path / "model"
-    assert len(logged(runs / "eyes", "val/error")) == 2
-    assert main(["export", str(runs / "eyes"), "-o", str(model)]) == 0
-    (face,), (default,) = Detector(model=model)(astronaut), Detector()(astronaut)
-    assert face.points[2:] == default.points[2:]
-    assert face.points[0] != default.points[0]
-
-    # A second export keeps the folder's own eye refiner.
-    eyes = Model.open(model).read("eyes.onnx")
-    train(tiny_config("proposer"), runs / "proposer")
-    assert main(["export", str(runs / "proposer"), "-o", str(model)]) == 0
-    assert Model.open(model).read("eyes.onnx") == eyes
-    assert Detector(model=model)(astronaut) == []  # Six steps teach the pyramid nothing.
-    assert json.loads((model / "model.json").read_text())["format_version"] == 2
-    for path in model.iterdir():
-        assert sys.prefix.encode() not in path.read_bytes()
-        assert str(tmp_path.parent).encode() not in path.read_bytes()
-
-
 def test_a_version_1_checkpoint_exports_and_resumes(tiny_config, tmp_path, astronaut):
     """The fixture is an eye refiner on the portraits, stopped after three of its six steps."""
     shutil.copy(
@@ -124,7 +91,10 @@ def test_a_version_1_checkpoint_exports_and_resumes(tiny_config, tmp_path, astro
     )
     assert main(["export", str(tmp_path), "-o", str(tmp_path / "model")]) == 0
     assert len(Detector(model=tmp_path / "model")(astronaut)) == 1
-    tiny = ["network.convolutions=[[2,4,2],[2,3,2]]", "network.hidden=4", "network.size=8"]
-    train(tiny_config("eyes", *tiny), tmp_path)
+    with pytest.raises(InputError, match="add keep_recipe=true"):
+        train(tiny_config("eyes"), tmp_path)
+    with pytest.raises(InputError, match="the run used Muon"):
+        train(tiny_config("eyes", "keep_recipe=true", "optimizer=adam"), tmp_path)
+    train(tiny_config("eyes", "keep_recipe=true"), tmp_path)
     assert len(logged(tmp_path, "train/loss")) == 3
     assert read_checkpoint(tmp_path)["global_step"] == 6

@@ -1,8 +1,8 @@
-"""Check a labelled set: counts, unreadable pictures, stray points and swapped eyes.
+"""Check a labelled set, or prepare the public sets for training.
 
 examples:
-  facepyramid data check my-faces/
-  facepyramid data check my-faces/faces.csv -o sheet.jpg
+  facepyramid data check my-faces/ -o sheet.jpg
+  facepyramid data prepare train.zip MTFL.zip -o data/
 """
 
 import argparse
@@ -19,12 +19,30 @@ _SHOWN = 48
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", choices=["check"])
-    parser.add_argument("set", type=Path, help=common.SET_HELP)
-    parser.add_argument("-o", "--output", type=Path, help="draw a contact sheet into this picture")
+    actions = parser.add_subparsers(required=True, dest="action")
+    check = actions.add_parser("check", help="counts, bad pictures, stray points and swapped eyes")
+    check.add_argument("set", type=Path, help=common.SET_HELP)
+    check.add_argument("-o", "--output", type=Path, help="draw a contact sheet into this picture")
+    prepare = actions.add_parser("prepare", help="convert CUHK, MTFL, Caltech and BioID")
+    prepare.add_argument(
+        "sources", nargs="+", type=Path, metavar="SOURCE", help="an archive, folder or label file"
+    )
+    prepare.add_argument("-o", "--output", type=Path, required=True, help="the data folder")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    return (_check if arguments.action == "check" else _prepare)(arguments)
+
+
+def _prepare(arguments: argparse.Namespace) -> int:
+    from facepyramid.data.originals import prepare
+
+    for line in prepare(arguments.sources, arguments.output):
+        print(printable(line))
+    return 0
+
+
+def _check(arguments: argparse.Namespace) -> int:
     from facepyramid.data.checking import faults
     from facepyramid.data.sets import read_labelled, read_set
     from facepyramid.media.contact_sheet import Cell, contact_sheet

@@ -7,6 +7,7 @@ examples:
 """
 
 import argparse
+import sys
 from pathlib import Path
 
 
@@ -18,11 +19,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the model that supplies the other parts (default: the one in OUTPUT, else default)",
     )
     parser.add_argument("--method", help="for a park or liu run: park (default), liu or verma")
+    parser.add_argument(
+        "--float", action="store_true", help="compute in 32 bits, not 8: exact, and half as fast"
+    )
+    parser.add_argument(
+        "--trust", action="append", default=[], metavar="CLASS", help="your own network's class"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
     from facepyramid.training.export import export  # here, because it imports torch
 
-    export(arguments.runs, arguments.output, arguments.base, arguments.method)
+    sys.path.append(str(Path.cwd()))  # where the trusted classes may be
+    export(
+        arguments.runs,
+        arguments.output,
+        arguments.base,
+        arguments.method,
+        arguments.float,
+        arguments.trust,
+    )
     print(f"Wrote {arguments.output}")
     return 0

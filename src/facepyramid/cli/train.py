@@ -30,11 +30,13 @@ def _main(config: DictConfig) -> None:
             print(f"{name:24}{value:.4f}")
     quoted = shlex.quote(str(folder))
     print(f"Inspect:  tensorboard --logdir {quoted}")
-    print(f"Export:   facepyramid export {quoted} -o my-model")
+    trust = f" --trust {own}" if (own := config.network.get("_target_")) else ""
+    print(f"Export:   facepyramid export {quoted} -o my-model{trust}")
 
 
 def run(arguments: list[str]) -> int:
     sys.argv[1:] = arguments
+    sys.path.append(str(Path.cwd()))  # where the classes that a config names may be
     # Lightning's advertisements and its own deprecations are nothing that a user can act on.
     notices = logging.getLogger("lightning.pytorch.utilities.rank_zero")
     notices.addFilter(lambda record: "Tip:" not in record.getMessage())

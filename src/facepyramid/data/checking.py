@@ -17,7 +17,8 @@ def faults(picture: LabelledPicture) -> Iterator[str]:
         yield str(error)
         return
     for number, face in enumerate(picture.faces, 1):
-        where = f"{picture.path}, face {number}"
+        frame = "" if picture.frame is None else f", frame {picture.frame}"
+        where = f"{picture.path}{frame}, face {number}"
         x, y = face.real + 0.5, face.imag + 0.5
         for index in np.flatnonzero((x < 0) | (x > width) | (y < 0) | (y > height)):
             at = f"({face[index].real:g}, {face[index].imag:g})"

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-
 from facepyramid.data.labels import ANCHORS, read_backgrounds
-from facepyramid.data.sets import read_labelled
+from facepyramid.data.sets import is_bioid, read_labelled
 from facepyramid.data.store import Store
 from facepyramid.data.turning import Turning
 from facepyramid.errors import InputError
@@ -51,12 +50,13 @@ class Corpus:
         self,
         root: str,
         faces: Mapping[str, Mapping[str, Any]],
-        backgrounds: str,
+        backgrounds: str | None,
         cache: str,
         split: str,
     ) -> None:
         folder = Path(root).expanduser()
-        if not (empty := read_backgrounds(folder / backgrounds, split)):
+        empty = read_backgrounds(folder / backgrounds, split) if backgrounds else []
+        if backgrounds and not empty:
             raise InputError(f"{folder / backgrounds}: no pictures in the {split} split")
         groups = [
             group
@@ -65,12 +65,12 @@ class Corpus:
         ]
         if not groups:
             raise InputError("data.faces: every set has a share of 0")
-        self._gather(Store.of(cache, f"{Path(backgrounds).name}-{split}", empty), groups)
+        self._gather(Store.of(cache, f"backgrounds-{split}", empty), groups)
 
     def _gather(self, backgrounds: Store, groups: Sequence[Group]) -> None:
-        self._stores = [backgrounds, *(group.store for group in groups)]
-        self._firsts = [0, *itertools.accumulate(map(len, self._stores))]
-        self.sizes = np.concatenate([store.sizes for store in self._stores])
+        self.stores = [backgrounds, *(group.store for group in groups)]
+        self._firsts = [0, *itertools.accumulate(map(len, self.stores))]
+        self.sizes = np.concatenate([store.sizes for store in self.stores])
         self.background_count = len(backgrounds)
         faces = [each for group in groups for each in group.faces]
         self.points = np.concatenate(faces)
@@ -83,7 +83,7 @@ class Corpus:
 
     def picture(self, number: int) -> GreyPicture:
         store = bisect.bisect(self._firsts, number) - 1
-        return self._stores[store][number - self._firsts[store]]
+        return self.stores[store][number - self._firsts[store]]
 
     def draw_faces(self, rng: np.random.Generator, count: int) -> np.ndarray:
         return np.searchsorted(self._cumulative_share[:-1], rng.random(count))
@@ -95,6 +95,7 @@ class Corpus:
 def _groups(path: Path, use: FaceSet, split: str, cache: str) -> Iterator[Group]:
     if not use.share:
         return
+    split = "test" if split == "val" and is_bioid(path) else split  # BioID has no val split.
     labelled = [each for each in read_labelled(path, split) if len(each.faces)]
     store = Store.of(cache, f"{path.name}-{split}", labelled)
     faces = [picture.faces + complex(*use.shift) for picture in labelled]

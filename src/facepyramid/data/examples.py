@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from facepyramid.data.corpus import Corpus
+from facepyramid.data.cutting import Cutter, DeviceCutter
 
 Batch = dict[str, Tensor]
 
@@ -25,6 +26,9 @@ class Examples(Dataset[Batch], ABC):
     def __getitem__(self, number: int) -> Batch:
         return self.draw(np.random.default_rng([self.seed, number]))
 
+    def move_to(self, device: torch.device) -> None:
+        """Make the examples there from now on, if this kind can be."""
+
     @abstractmethod
     def draw(self, rng: np.random.Generator) -> Batch: ...
 
@@ -37,6 +41,13 @@ class Crops(Examples):
     size: int  # an example's side in pixels
     occluded: float  # the share of examples that are partly covered
     blur: float  # the widest blur's standard deviation in pixels
+
+    def __post_init__(self) -> None:
+        self.cutter = Cutter(self.corpus)
+
+    def move_to(self, device: torch.device) -> None:
+        if device != self.cutter.device:
+            self.cutter = DeviceCutter(self.corpus, device)
 
 
 def as_xy(points: np.ndarray) -> Tensor:

@@ -1,8 +1,7 @@
 """Readers for labels: `faces.csv`, a clip's boxes, and folders of backgrounds."""
 
 import math
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from facepyramid.data import sheets
 from facepyramid.errors import InputError
 from facepyramid.media.grey import Pixels
 from facepyramid.media.pictures import is_picture_name, read_pixels
-from facepyramid.media.video import VideoFrame, read_video
+from facepyramid.media.rewinding import Reel
 from facepyramid.pose import Points
 
 POINTS = ("right_eye", "left_eye", "nose", "mouth", "mouth_right", "mouth_left")
@@ -30,10 +29,11 @@ class LabelledPicture:
     path: sheets.File
     faces: Points  # (faces, 6) in the order of POINTS; NaN where unlabelled
     frame: int | None = None  # its number, where `path` is a video
+    reel: Reel | None = field(default=None, compare=False)  # shared by a set's frames
 
     def pixels(self, colour: bool = True) -> Pixels:
-        if self.frame is not None:
-            return next(all_pixels([self]))
+        if self.reel and self.frame is not None:
+            return self.reel.frame(str(self.path), self.frame).rgb()
         if isinstance(self.path, Path):
             return read_pixels(self.path, colour)
         content = sheets.content(self.path)
@@ -43,33 +43,26 @@ class LabelledPicture:
             raise InputError(f"{self.path}: {error}") from error
 
 
-def all_pixels(pictures: Iterable[LabelledPicture], colour: bool = True) -> Iterator[Pixels]:
-    """Each picture's pixels. A video is decoded once for each run of rising frame numbers."""
-    frames: Iterator[VideoFrame] = iter(())
-    path, last = None, 0
-    for picture in pictures:
-        if picture.frame is None:
-            yield picture.pixels(colour)
-            continue
-        if picture.path != path or picture.frame <= last:
-            frames = read_video(str(picture.path))
-        path, last = picture.path, picture.frame
-        if not (frame := next((each for each in frames if each.index == last), None)):
-            raise InputError(f"{path}: has no frame {last}; frames count from 0")
-        yield frame.rgb()
-
-
 def read_faces_csv(path: Path, split: str | None = None) -> list[LabelledPicture]:
-    """The pictures of one split (or of all) in a `faces.csv`, in order of first mention."""
-    faces: dict[str, list[list[complex]]] = {}
+    """The pictures of one split (or of all) in a `faces.csv`, in order of first mention.
+    A video's frames stand together and in order."""
+    faces: dict[str, dict[int | None, list[list[complex]]]] = {}
     for line, row in sheets.rows(path, _REQUIRED):
         try:
-            points = _face(row)
+            points, frame = _face(row), _frame(row)
         except ValueError as error:
             raise InputError(f"{path}, line {line}: {error}") from error
         if split in (None, row["split"].lower()):
-            faces.setdefault(row["image"].replace("\\", "/"), []).append(points)
-    return [LabelledPicture(path.parent / name, np.array(rows)) for name, rows in faces.items()]
+            faces.setdefault(row["image"].replace("\\", "/"), {}).setdefault(frame, []).append(
+                points
+            )
+    pictures, reel = [], Reel()
+    for name, frames in faces.items():
+        for frame in sorted(frames, key=lambda number: number or 0):
+            pictures.append(
+                LabelledPicture(path.parent / name, np.array(frames[frame]), frame, reel)
+            )
+    return pictures
 
 
 def read_boxes(path: Path) -> dict[int, list[float]]:
@@ -110,6 +103,15 @@ def _face(row: dict[str, str]) -> list[complex]:
     if row["split"].lower() not in _SPLITS:
         raise ValueError(f"split is {row['split']!r}, not one of {', '.join(_SPLITS)}")
     return face_of([_point(row, name) for name in POINTS])
+
+
+def _frame(row: dict[str, str]) -> int | None:
+    if not (cell := row.get("frame", "")):
+        return None
+    whole, _, decimals = cell.replace(",", ".").partition(".")
+    if not whole.isdecimal() or decimals not in ("", "0", "00"):
+        raise ValueError(f"frame is {cell!r}, not a whole number from 0")
+    return int(whole)
 
 
 def face_of(points: list[complex]) -> list[complex]:

@@ -2,21 +2,20 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 
+from facepyramid.data.covers import cut_off, occlude
+from facepyramid.data.cutting import Tiles
 from facepyramid.data.examples import Batch, Crops, as_xy
 from facepyramid.data.labels import ANCHORS, LANDMARKS
-from facepyramid.data.photometry import degrade
-from facepyramid.data.views import Views, complex_normal, faceless_views, log_uniform, occlude
-from facepyramid.media.grey import Pixels
+from facepyramid.data.photometry import degrade, some
+from facepyramid.data.views import Views, complex_normal, faceless_views, log_uniform
 from facepyramid.pose import MEAN_FACE, fit_poses
 
 # The share of patches that seem to reach past the picture's edge, where the edge repeats.
 _CUT_BY_EDGE = 0.06
-_GLANCE = 0.06  # eye distances
 
 
 @dataclass(eq=False)
@@ -25,21 +24,13 @@ class PatchExamples(Crops):
 
     def render(self, rng: np.random.Generator, views: Views) -> Tensor:
         """(N, size, size) uint8."""
-        return self.spoil(rng, self.cut(views))
-
-    def cut(self, views: Views) -> Pixels:
-        patches = np.empty((len(views), self.size, self.size), np.uint8)
-        views.cut(self.corpus, self.span / self.size, patches)
-        return patches
-
-    def spoil(self, rng: np.random.Generator, patches: Pixels) -> Tensor:
-        covered = [patches[i] for i in np.flatnonzero(rng.random(len(patches)) < self.occluded)]
-        middle = np.full(len(covered), (self.size - 1) * (0.5 + 0.5j))
-        occlude(rng, self.corpus, covered, middle, np.full(len(covered), self.size / 3))
-        for n in np.flatnonzero(rng.random(len(patches)) < _CUT_BY_EDGE):
-            turned = np.rot90(patches[n], int(rng.integers(4)))
-            edge = rng.integers(self.size * 3 // 7)
-            turned[:edge] = turned[edge]
+        tiles = Tiles.whole(len(views), self.size)
+        patches = self.cutter.cut(views, self.span / self.size, tiles)
+        covered = tiles[rng.random(len(patches)) < self.occluded]
+        centres, units = np.zeros(len(covered), complex), np.full(len(covered), self.size / 3)
+        occlude(rng, self.cutter, patches, covered, centres, units)
+        at_edge = some(rng, patches, _CUT_BY_EDGE)
+        patches[at_edge] = cut_off(rng, patches[at_edge])
         return degrade(rng, patches, self.blur)
 
 
@@ -91,12 +82,8 @@ class FacePatches(PatchExamples):
         return Views.distorted(rng, picture, centre + axis * shift, axis * np.exp(turn))
 
 
-@dataclass(eq=False)
 class EyePatches(PatchExamples):
     """Right eyes and mirrored left eyes, off centre: `patches`, `pupil` (N, 2), `precision`."""
-
-    glancing: float = 0.0  # the share whose iris is pushed aside; most labelled eyes look ahead
-    glinting: float = 0.0  # the share with a reflection, as on glasses
 
     def draw(self, rng: np.random.Generator) -> Batch:
         count = self.batch_size
@@ -105,28 +92,8 @@ class EyePatches(PatchExamples):
         centre = eye + axis * log_uniform(rng, 0.025, 0.09, count) * complex_normal(rng, count)
         axis = axis * np.exp(0.11 * complex_normal(rng, count))
         views = Views.distorted(rng, self.corpus.picture_of[faces], centre, axis, side == 1)
-        patches, pupils = self.cut(views), views.locate(eye[:, None])[:, 0]
-        for n in np.flatnonzero(rng.random(count) < self.glancing):
-            glance = complex(rng.uniform(-1, 1) * _GLANCE, 0)
-            pupils[n] += glance
-            self._push(patches[n], pupils[n], glance.real)
-        for n in np.flatnonzero(rng.random(count) < self.glinting):
-            spot = self._bump(complex(*rng.normal(0, 0.13, 2)), *rng.uniform(0.02, 0.1, 2))
-            patches[n] += ((255 - patches[n]) * (spot * rng.uniform(0.4, 2)).clip(0, 1)).astype("u1")
         return {
-            "patches": self.spoil(rng, patches),
-            "pupil": as_xy(pupils),
+            "patches": self.render(rng, views),
+            "pupil": as_xy(views.locate(eye[:, None])[:, 0]),
             "precision": torch.from_numpy(self.corpus.precisions[faces]).float(),
         }
-
-    def _push(self, patch: Pixels, pupil: complex, distance: float) -> None:
-        """Bring the iris to `pupil` from `distance` to its left, leaving the eye's corners."""
-        rows, columns = np.indices(patch.shape, np.float32)
-        columns -= self._bump(pupil, 0.16, 0.12) * np.float32(distance * self.size / self.span)
-        patch[:] = cv2.remap(patch, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-
-    def _bump(self, centre: complex, width: float, height: float) -> np.ndarray:
-        """1 over a flat top about `centre`, falling to 0."""
-        steps = (np.arange(self.size) - (self.size - 1) / 2) * self.span / self.size
-        radii = ((steps - centre.real) / width) ** 2 + ((steps[:, None] - centre.imag) / height) ** 2
-        return np.exp(-(radii**2)).astype(np.float32)

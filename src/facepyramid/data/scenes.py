@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
+from facepyramid.data.covers import occlude
+from facepyramid.data.cutting import Tiles
 from facepyramid.data.examples import Batch, Crops
 from facepyramid.data.labels import ANCHORS
 from facepyramid.data.photometry import degrade
-from facepyramid.data.views import Views, complex_normal, faceless_views, log_uniform, occlude
-from facepyramid.media.grey import Pixels
+from facepyramid.data.views import Views, complex_normal, faceless_views, log_uniform
 from facepyramid.pose import fit_poses
 
 MAX_FACES = 24
@@ -31,12 +33,11 @@ class Scenes(Crops):
     faceless: float  # the share of tiles without a face
 
     def draw(self, rng: np.random.Generator) -> Batch:
-        pictures = np.empty((self.batch_size, self.size, self.size), np.uint8)
-        tiles = np.array([(n, *tile) for n in range(self.batch_size) for tile in self._tiles(rng)])
+        boxes = np.array([(n, *tile) for n in range(self.batch_size) for tile in self._tiles(rng)])
+        tiles = Tiles(boxes, self.batch_size, self.size)
         is_faceless = rng.random(len(tiles)) < self.faceless
-        if is_faceless.any():
-            empty = _regions(pictures, tiles[is_faceless])
-            faceless_views(rng, self.corpus, len(empty)).cut(self.corpus, 1 / 7, empty)
+        empty = tiles[is_faceless]
+        pictures = self.cutter.cut(faceless_views(rng, self.corpus, len(empty)), 1 / 7, empty)
         poses = self._fill_with_faces(rng, pictures, tiles[~is_faceless])
         return {"pictures": degrade(rng, pictures, self.blur), "poses": torch.from_numpy(poses)}
 
@@ -53,9 +54,9 @@ class Scenes(Crops):
         ]
 
     def _fill_with_faces(
-        self, rng: np.random.Generator, pictures: Pixels, tiles: np.ndarray
+        self, rng: np.random.Generator, pictures: Tensor, tiles: Tiles
     ) -> np.ndarray:
-        corpus, count, sides = self.corpus, len(tiles), tiles[:, 3:]
+        corpus, count, sides = self.corpus, len(tiles), tiles.boxes[:, 3:]
         faces = corpus.draw_faces(rng, count)
         scale = np.sqrt(sides.prod(1)) / log_uniform(rng, *_TILE_IN_EYE_DISTANCES, count)
         natural = np.angle(corpus.axes[faces]) + rng.normal(0, 0.12, count)
@@ -65,31 +66,25 @@ class Scenes(Crops):
         views = Views.distorted(
             rng, corpus.picture_of[faces], corpus.centres[faces] + axis * shift, axis
         )
-        regions = _regions(pictures, tiles)
-        views.cut(corpus, 1.0, regions)
+        pictures += self.cutter.cut(views, 1.0, tiles)
 
-        middle = (sides[:, 0] - 1 + 1j * (sides[:, 1] - 1)) / 2
         covered = np.flatnonzero(rng.random(count) < self.occluded)
-        at = middle + views.locate(corpus.centres[faces, None])[:, 0]
-        occlude(rng, corpus, [regions[i] for i in covered], at[covered], scale[covered])
-        return self._poses(views, tiles, middle)
+        at = views.locate(corpus.centres[faces, None])[:, 0]
+        occlude(rng, self.cutter, pictures, tiles[covered], at[covered], scale[covered])
+        return self._poses(views, tiles)
 
-    def _poses(self, views: Views, tiles: np.ndarray, middle: np.ndarray) -> np.ndarray:
+    def _poses(self, views: Views, tiles: Tiles) -> np.ndarray:
         """Every labelled face whose centre fell in its tile, not only the one that was drawn."""
         in_picture = [self.corpus.faces_in(picture) for picture in views.picture]
         tile = np.repeat(np.arange(len(views)), [each.stop - each.start for each in in_picture])
         labels = self.corpus.points[np.r_[(*in_picture, slice(0, 0))]]
         centre, axis = fit_poses(views[tile].locate_labels(labels)[:, ANCHORS])
-        scene, left, top, width, height = tiles[tile].T
+        scene, left, top, width, height = tiles.boxes[tile].T
         inside = (abs(centre.real) < width / 2) & (abs(centre.imag) < height / 2)
-        centre += middle[tile] + left + 1j * top
+        centre += left + (width - 1) / 2 + 1j * (top + (height - 1) / 2)
         found = np.stack([abs(axis), np.angle(axis), centre.real, centre.imag], 1)
         poses = np.full((self.batch_size, MAX_FACES, 4), np.nan, np.float32)
         for n in range(self.batch_size):
             own = found[inside & (scene == n)][:MAX_FACES]
             poses[n, : len(own)] = own
         return poses
-
-
-def _regions(pictures: Pixels, tiles: np.ndarray) -> list[Pixels]:
-    return [pictures[n, y : y + h, x : x + w] for n, x, y, w, h in tiles.tolist()]

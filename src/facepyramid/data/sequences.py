@@ -1,16 +1,17 @@
 """The localiser's examples: still, translated and moving pictures (Behnke, section 2)."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from facepyramid.data import canvas
+from facepyramid.data.canvas import CELL, Canvas
 from facepyramid.data.examples import Batch, Examples, as_xy
 from facepyramid.data.photometry import relight
 from facepyramid.data.single_faces import SingleFaces
 from facepyramid.data.views import Views, complex_normal
+from facepyramid.pose import Points
 
 DIRECTIONS = np.array([complex(x, y) for y in (0, -1, 1) for x in (0, -1, 1)])
 SEQUENCES_PER_PICTURE = 3
@@ -30,15 +31,17 @@ class Augmentation:
 
 @dataclass(eq=False)
 class Sequences(Examples):
-    """Batches of `frames` (N, T, C, 36, 48) and their `points` (N, T, 6, 2), in cells."""
+    """Batches of `frames` (N, T, C, rows, columns) and their `points` (N, T, k, 2), in cells."""
 
     corpus: SingleFaces
     translation: int = 0  # pixels; above 0, each picture has eight translated variants too
     length: int = 1  # above 1, each picture moves a pixel a frame, in each of three directions
     augmentation: Mapping[str, float] | None = None
     in_order: bool = False  # go through the variants in turn, as a test does
+    cells: Sequence[int] = Canvas()  # columns and rows
 
     def __post_init__(self) -> None:
+        self._canvas = Canvas(*self.cells)
         self._augmentation = Augmentation(**self.augmentation or {})  # type: ignore[arg-type]
         self._offsets = self.translation * DIRECTIONS[: 9 if self.translation else 1]
         shape = len(self.corpus), SEQUENCES_PER_PICTURE if self.length > 1 else 1
@@ -60,22 +63,35 @@ class Sequences(Examples):
         picture, sequence, offset = np.unravel_index(variants, shape)
         time = np.arange(self.length) - self.length // 2  # The middle frame is the original.
         moves = self._offsets[offset, None] + self._velocities[picture, sequence, None] * time
-        views = self._views(rng, picture)
+        return self._batch(rng, picture[:, None], moves)
+
+    def _batch(self, rng: np.random.Generator, pictures: np.ndarray, moves: Points) -> Batch:
+        """For (N, T) `moves`, of (N, 1) stills or of (N, T) frames."""
+        views = self._views(rng, pictures[:, 0])
+        paths = moves.reshape(*pictures.shape, -1).tolist()
         frames = [
-            [canvas.subsampled(plane, centre, right, down, path) for plane in self.corpus.planes[n]]
-            for n, path, centre, right, down in zip(
-                picture, moves.tolist(), views.centre, views.right, views.down, strict=True
+            np.concatenate([self._shown(*each, view) for each in zip(own, path, strict=True)], 1)
+            for own, path, *view in zip(
+                pictures, paths, views.centre, views.right, views.down, strict=True
             )
         ]
         pixels = torch.from_numpy(np.array(frames)).transpose(1, 2)
         if self._augmentation.lighting or self._augmentation.noise:
             pixels = relight(rng, pixels, self._augmentation.lighting, self._augmentation.noise)
-        points = views.locate_labels(self.corpus.points[picture])[:, None] + moves[..., None]
-        return {"frames": pixels, "points": as_xy(points / canvas.CELL + canvas.MIDDLE)}
+        labels = self.corpus.points[pictures.T]
+        points = np.stack([views.locate_labels(each, self.corpus.mirrored) for each in labels], 1)
+        points = (points + moves[..., None]) / CELL + self._canvas.middle
+        return {"frames": pixels, "points": as_xy(points)}
+
+    def _shown(self, picture: int, moves: list[complex], view: list[complex]) -> np.ndarray:
+        """(C, moves, rows, columns)."""
+        centre, right, down = view
+        planes = self.corpus.planes(picture)
+        return np.array([self._canvas.subsampled(p, centre, right, down, moves) for p in planes])
 
     def _views(self, rng: np.random.Generator, picture: np.ndarray) -> Views:
         settings, count = self._augmentation, len(picture)
-        centre, step = np.array([canvas.fitted(self.corpus.planes[n][0]) for n in picture]).T
+        centre, step = np.array([self._canvas.fitted(self.corpus.planes(n)[0]) for n in picture]).T
         turn = complex_normal(rng, count)
         axis = step * np.exp(
             settings.scale * turn.real + 1j * np.radians(settings.roll * turn.imag)

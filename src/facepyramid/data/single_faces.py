@@ -1,13 +1,15 @@
-"""Pictures that each show one labelled face, held in memory: what the paper's models train on."""
+"""Pictures that each show one labelled face: what the paper's models train on."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from facepyramid.data.bioid import read_bioid
-from facepyramid.data.labels import LabelledPicture
+from facepyramid.data.labels import MIRRORED, LabelledPicture
 from facepyramid.data.sets import is_bioid, read_set
+from facepyramid.data.store import DEFAULT_CACHE, Store
 from facepyramid.errors import InputError
 from facepyramid.media.grey import GreyPicture
 
@@ -19,20 +21,41 @@ class SingleFaces:
     settings; with 0, validation shows the test split.
 
     Attributes:
-        planes: for each picture, its grey plane, or with `colour` its red, green and blue ones.
         points: (pictures, 6) labels.
+        follows: (pictures,) whether each is the frame after the one before it, in one video.
     """
 
-    def __init__(self, root: str, split: str, held_out: int = 0, colour: bool = False) -> None:
-        labelled = _read(Path(root).expanduser(), split, held_out)
-        labelled = [picture for picture in labelled if len(picture.faces) == 1]
+    mirrored: Sequence[int] = MIRRORED  # what each point is called in a mirror
+
+    def __init__(
+        self,
+        root: str,
+        split: str,
+        held_out: int = 0,
+        colour: bool = False,
+        cache: str = DEFAULT_CACHE,
+    ) -> None:
+        labelled = [each for each in self.read(root, split, held_out) if len(each.faces) == 1]
         if not labelled:
             raise InputError(f"{root}: no pictures with one face in the {split} split")
         self.points = np.concatenate([picture.faces for picture in labelled])
-        self.planes = [_planes(picture, colour) for picture in labelled]
+        self.follows = np.array([False, *(_follows(*pair) for pair in pairwise(labelled))])
+        self._store = Store.of(cache, f"{Path(root).stem}-{split}", labelled, colour)
+        self._channels = 3 if colour else 1
 
     def __len__(self) -> int:
-        return len(self.planes)
+        return len(self.points)
+
+    def read(self, root: str, split: str, held_out: int) -> list[LabelledPicture]:
+        return _read(Path(root).expanduser(), split, held_out)
+
+    def planes(self, picture: int) -> list[GreyPicture]:
+        """Its grey plane, or with `colour` its red, green and blue ones."""
+        return [self._store[picture * self._channels + n] for n in range(self._channels)]
+
+
+def _follows(last: LabelledPicture, picture: LabelledPicture) -> bool:
+    return last.frame is not None and (picture.path, picture.frame) == (last.path, last.frame + 1)
 
 
 def _read(root: Path, split: str, held_out: int) -> list[LabelledPicture]:
@@ -45,8 +68,3 @@ def _read(root: Path, split: str, held_out: int) -> list[LabelledPicture]:
     return [
         each for each, out in zip(pictures, is_held_out, strict=True) if out == (split == "val")
     ]
-
-
-def _planes(picture: LabelledPicture, colour: bool) -> list[GreyPicture]:
-    image = Image.fromarray(picture.pixels()).convert("RGB" if colour else "L")
-    return [GreyPicture(np.asarray(plane)) for plane in image.split()]

@@ -11,13 +11,16 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from facepyramid.data.labels import LabelledPicture, all_pixels
+from facepyramid.data.labels import LabelledPicture
 from facepyramid.errors import InputError
 from facepyramid.media.files import written_whole
 from facepyramid.media.grey import GreyPicture, Pixels, octaves
 
-_VERSION = 2
-_OCTAVES = 4
+DEFAULT_CACHE = "~/.cache/facepyramid"
+
+_VERSION = 3
+# Coarser octaves than this many pixels across are quicker to make when they are needed.
+_LEAST_SIDE = 24
 
 
 class Store:
@@ -45,28 +48,33 @@ class Store:
         """With `colour`, each picture is three: its red, green and blue planes."""
 
         def planes() -> Iterable[Pixels]:
-            for pixels in all_pixels(labelled):
-                image = Image.fromarray(pixels).convert("RGB" if colour else "L")
+            for picture in labelled:
+                image = Image.fromarray(picture.pixels()).convert("RGB" if colour else "L")
                 yield from map(np.asarray, image.split())
 
         key = colour, [_stamp(picture) for picture in labelled]
         return cls(cache, name, key, planes, len(labelled) * (3 if colour else 1))
 
     def _map(self) -> None:
-        self._bytes = np.asarray(np.memmap(self.file, np.uint8, "r"))
-        count = self._bytes[-8:].view("<i8").item()
-        self._index = self._bytes[-8 - 24 * count : -8].view("<i8").reshape(count, 3)
+        self.bytes = np.asarray(np.memmap(self.file, np.uint8, "r"))
+        count = self.bytes[-8:].view("<i8").item()
+        self._index = self.bytes[-8 - 24 * count : -8].view("<i8").reshape(count, 3)
 
     def __len__(self) -> int:
         return len(self._index)
 
     def __getitem__(self, number: int) -> GreyPicture:
         start, height, width = self._index[number].tolist()
-        stored = []
-        for _ in range(min(_OCTAVES, min(height, width).bit_length())):
-            stored.append(np.ndarray((height, width), np.uint8, self._bytes, start))
+        stored: list[Pixels] = []
+        while not stored or min(height, width) >= _LEAST_SIDE:
+            stored.append(np.ndarray((height, width), np.uint8, self.bytes, start))
             start, height, width = start + height * width, height >> 1, width >> 1
         return GreyPicture(stored[0], halves=stored[1:])
+
+    @property
+    def starts(self) -> np.ndarray:
+        """Of each picture, in `bytes`."""
+        return self._index[:, 0]
 
     @property
     def sizes(self) -> np.ndarray:
@@ -96,5 +104,5 @@ def _write(file: Path, pictures: Iterable[Pixels]) -> None:
     with written_whole(file) as partial, partial.open("wb") as stream:
         for grey in pictures:
             index += [stream.tell(), *grey.shape]
-            stream.writelines(each.tobytes() for each in octaves(grey)[:_OCTAVES])
+            stream.writelines(each.tobytes() for each in octaves(grey))
         stream.write(np.array([*index, len(index) // 3], "<i8").tobytes())

@@ -65,7 +65,7 @@ class Turning:
 
 def _pushed_right(pixels: Pixels, shift: np.ndarray) -> Pixels:
     """Move each pixel along its row. One that is overtaken from the left is hidden."""
-    rows, columns = np.indices(pixels.shape, np.float32)
+    rows, columns = np.mgrid[:_SIZE, :_SIZE].astype(np.float32)
     apart = rows * 4 * _SIZE  # so that one interpolation serves all rows
     ends = (columns + shift + apart).ravel()
     seen = ends >= np.maximum.accumulate(ends)

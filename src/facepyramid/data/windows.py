@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from facepyramid.data.corpus import Corpus
+from facepyramid.data.cutting import Cutter, Tiles
 from facepyramid.data.examples import Batch, Examples
 from facepyramid.data.photometry import degrade
 from facepyramid.data.views import Views, faceless_views
@@ -43,8 +44,7 @@ class FacesAndScenes(Examples):
         }
 
     def _cut(self, rng: np.random.Generator, views: Views, size: int) -> torch.Tensor:
-        pixels = np.empty((len(views), size, size), np.uint8)
-        views.cut(self.corpus, 1 / self.resolution, pixels)
+        pixels = Cutter(self.corpus).cut(views, 1 / self.resolution, Tiles.whole(len(views), size))
         if worn := round(self.degraded * len(views)):
-            pixels[:worn] = degrade(rng, pixels[:worn], blur=1.0).numpy()
-        return torch.from_numpy(pixels)
+            pixels[:worn] = degrade(rng, pixels[:worn], blur=1.0)
+        return pixels

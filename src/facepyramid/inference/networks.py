@@ -24,21 +24,39 @@ NETWORKS: dict[str, type[nn.Module]] = {
 }
 
 
-def build_network(part: str, arguments: dict[str, Any], weights: dict[str, Tensor]) -> nn.Module:
+def build_network(
+    part: str,
+    arguments: dict[str, Any],
+    weights: dict[str, Tensor],
+    own_class: type[nn.Module] | None = None,
+) -> nn.Module:
+    """A network that was trained as a researcher's own class needs that `own_class`."""
+    arguments = dict(arguments)
+    if (name := arguments.pop("_target_", None)) and not own_class:
+        raise InputError(f"this {part} is a {name}, so only its graph runs: on a CPU, by default")
     # Making a network draws random weights, which must not disturb the caller's random numbers.
     with torch.random.fork_rng([]):
-        network = NETWORKS[part](**arguments)
+        network = (own_class or NETWORKS[part])(**arguments)
     network.load_state_dict(weights)
     return network.eval()
 
 
-def load_network(part: str, model: str | PathLike[str] | Model = "default") -> nn.Module:
-    """One part of a shipped or exported model."""
+def load_weights(part: str, model: str | PathLike[str] | Model) -> dict[str, Tensor]:
     model = model if isinstance(model, Model) else Model.open(model)
     if part not in model.parts:
         raise InputError(f"{model.folder}: holds no {part}, only {', '.join(model.parts)}")
-    weights = safetensors.torch.load(model.read(f"{part}.safetensors"))
-    return build_network(part, model.parts[part]["network"], weights)
+    return safetensors.torch.load(model.read(f"{part}.safetensors"))
+
+
+def load_network(
+    part: str,
+    model: str | PathLike[str] | Model = "default",
+    own_class: type[nn.Module] | None = None,
+) -> nn.Module:
+    """One part of a shipped or exported model."""
+    model = model if isinstance(model, Model) else Model.open(model)
+    weights = load_weights(part, model)
+    return build_network(part, model.parts[part]["network"], weights, own_class)
 
 
 @torch.inference_mode(False)

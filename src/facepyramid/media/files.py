@@ -1,6 +1,8 @@
 """Writing a file so that it is either whole or absent."""
 
+import errno
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,3 +28,17 @@ def written_whole(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):  # It is gone already, or was never made.
             partial.unlink()
+
+
+@contextmanager
+def folder_written_whole(path: Path) -> Iterator[Path]:
+    """As `written_whole`, for a folder that does not exist yet."""
+    if path.exists():
+        raise FileExistsError(errno.EEXIST, "exists already; remove it, or name another", str(path))
+    partial = path.with_name(f".partial-{os.getpid()}")
+    partial.mkdir(parents=True)
+    try:
+        yield partial
+        partial.rename(path)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

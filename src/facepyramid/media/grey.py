@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Pixels = NDArray[np.uint8]
 
 # A patch is read from the octave in which its pixels lie 0.8 to 1.6 pixels apart.
-_FINEST_STEP = 0.8
+FINEST_STEP = 0.8
 
 
 class GreyPicture:
@@ -33,7 +33,7 @@ class GreyPicture:
     def sample(self, centre: complex, right: complex, down: complex, out: Pixels) -> None:
         """Fill `out` (h, w) with the patch about `centre`, whose neighbouring pixels lie `right`
         and `down` apart in the picture. Past the picture's edge, the edge repeats."""
-        octave = min(max(math.frexp(abs(right) / _FINEST_STEP)[1] - 1, 0), self._coarsest)
+        octave = min(max(math.frexp(abs(right) / FINEST_STEP)[1] - 1, 0), self._coarsest)
         shrink = 0.5**octave
         centre = (centre + (0.5 + 0.5j)) * shrink - (0.5 + 0.5j)
         right, down = right * shrink, down * shrink

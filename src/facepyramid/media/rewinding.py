@@ -1,4 +1,4 @@
-"""Going backwards through a video file that has been read once, in bounded memory."""
+"""A video file's frames by number, forwards or backwards, in bounded memory."""
 
 import itertools
 from array import array
@@ -11,6 +11,22 @@ from facepyramid.media.grey import Pixels
 from facepyramid.media.video import VideoFrame, open_video, read_video
 
 _HELD_PIXELS, _HELD_FRAMES = 64_000_000, 250
+
+
+class Reel:
+    """Keeps its place in one file, so that asking for rising numbers decodes each frame once."""
+
+    def __init__(self) -> None:
+        self._path, self._last = "", 0
+        self._frames: Iterator[VideoFrame] = iter(())
+
+    def frame(self, path: str, number: int) -> VideoFrame:
+        if path != self._path or number <= self._last:
+            self._frames = read_video(path)
+        self._path, self._last = path, number
+        if not (frame := next((each for each in self._frames if each.index == number), None)):
+            raise InputError(f"{path}: has no frame {number}; frames count from 0")
+        return frame
 
 
 class Rewinder:

@@ -1,6 +1,6 @@
 """The paper's use of the pyramid: one face, with a blob on each eye (Behnke, sections 2 and 3)."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -21,13 +21,24 @@ class Localiser(nn.Module):
         steps: iterations T on a still picture.
         points: how many to locate; the right and the left eye come first.
         margin: over how many cells the contrast fades towards the picture's edges.
+        cells: the input's columns and rows.
     """
 
-    def __init__(self, pyramid: Mapping[str, Any], steps: int, points: int, margin: float) -> None:
+    def __init__(
+        self,
+        pyramid: Mapping[str, Any],
+        steps: int,
+        points: int,
+        margin: float,
+        cells: Sequence[int] = (48, 36),
+    ) -> None:
         super().__init__()
+        self.cells = cells
         self.pyramid = Pyramid(**pyramid)
         self.steps, self.points, self.margin = steps, points, margin
         self.resolutions = sum(spec.input is not None for spec in self.pyramid.specs)
+        if not 2 <= points <= min(s.excitatory for s in self.pyramid.specs[: self.resolutions]):
+            raise ValueError("points must be from 2 to the excitatory arrays of a layer with input")
         self._start_quiet()
 
     @torch.no_grad()

@@ -50,7 +50,7 @@ class Proposer(nn.Module):
         return list(map(self._read, self._states(pictures)))
 
     def _states(self, pictures: Tensor) -> list[State]:
-        normalised = normalise_contrast(pictures[:, None].float())
+        normalised = normalise_contrast(pictures[:, None].to(self.readout_bias.dtype))
         return self.pyramid([_channels_last(normalised)], self.steps)
 
     def _read(self, state: State) -> list[Tensor]:

@@ -28,8 +28,10 @@ class Boards(Callback):
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         part, batches, self._batches = cast(Part, pl_module), self._batches, []
+        if not trainer.is_global_zero:
+            return
         board, step = cast(Any, trainer.logger).experiment, trainer.global_step
-        with torch.no_grad():
+        with torch.no_grad(), torch.compiler.set_stance("force_eager"):
             states = _states(part, batches[0])
             for name, picture in _pictures(part, batches, states):
                 board.add_image(name, picture, step)

@@ -1,5 +1,6 @@
 """Checkpoints: Lightning's, plus a format version and the run's config; no live objects."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, cast
 
@@ -25,11 +26,15 @@ class Checkpointer(Callback):
         self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
     ) -> None:
         checkpoint["facepyramid"] = {"format_version": CHECKPOINT_VERSION, "config": self.config}
-        if (pixels := cast(Part, pl_module).graph_input()) is not None:
-            checkpoint["ranges"] = measure_ranges(cast(Part, pl_module).network, pixels)
+        part = cast(Part, pl_module)
+        # Export may fold another network's layers together, so that its ranges would not hold.
+        if "_target_" not in self.config["network"] and (pixels := part.graph_input()) is not None:
+            checkpoint["ranges"] = measure_ranges(part.network, pixels)
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        with written_whole(self.path) as partial:
+        cast(Part, pl_module).stop_if_diverged()
+        # Every process takes part, but only the first writes.
+        with (written_whole if trainer.is_global_zero else nullcontext)(self.path) as partial:
             trainer.save_checkpoint(partial, weights_only=False)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import safetensors.torch
+from hydra.utils import get_class
 
 from facepyramid.errors import InputError
 from facepyramid.inference.model import MANIFEST, METHODS, MODEL_VERSION, Model, checksum
@@ -14,17 +15,24 @@ from facepyramid.media.files import written_whole
 from facepyramid.pyramid import Proposer
 from facepyramid.training.checkpoints import network_weights, read_checkpoint
 from facepyramid.training.graphs import onnx_graph
+from facepyramid.training.settings import blamed
 
 # Where and how fast a run went says nothing about its weights, and paths are private.
 _RECORDED = ("seed", "steps", "optimizer", "module", "examples")
 
 
 def export(
-    checkpoints: Sequence[Path], folder: Path, base: str | None = None, method: str | None = None
+    checkpoints: Sequence[Path],
+    folder: Path,
+    base: str | None = None,
+    method: str | None = None,
+    floats: bool = False,
+    trusted: Sequence[str] = (),
 ) -> None:
     """Write a model to `folder`. Parts that no checkpoint holds are copied from the model `base`:
     unless it is given, the model already in `folder`, or else the default one. `method` chooses
-    among those that can use the checkpoints' parts."""
+    among those that can use the checkpoints' parts. With `floats`, the graphs do not compute in 8
+    bits. `trusted` names the researcher's own network classes that may be imported."""
     holds_model = (folder / MANIFEST).exists()
     if folder.is_dir() and any(folder.iterdir()) and not holds_model:
         raise InputError(f"{folder}: holds other files than a model; name a new folder")
@@ -37,7 +45,12 @@ def export(
             raise InputError(f"{path}: a second checkpoint of the {part}; give one for each part")
         if config["data"].get("colour"):
             raise InputError(f"{path}: was trained on colour, but Detector reads grey levels")
-        parts[part], own_files = _exported(checkpoint)
+        if (own := config["network"].get("_target_")) not in (None, *trusted):
+            raise InputError(f"{path}: needs the class {own}; add --trust {own} to import it")
+        if floats:
+            checkpoint.pop("ranges", None)
+        with blamed(str(path)):
+            parts[part], own_files = _exported(checkpoint)
         files |= own_files
     method = _method(list(parts), method)
     if holds_model and set((held := Model.open(folder)).parts) != set(METHODS[method]):
@@ -72,15 +85,16 @@ def _method(parts: list[str], wanted: str | None) -> str:
 
 
 def _exported(checkpoint: dict[str, Any]) -> tuple[dict[str, Any], dict[str, bytes]]:
-    """A part's description and files. A graph stores the same 16-bit weights as its neighbour."""
+    """A part's description and files. A graph is made from its neighbour's 16-bit weights."""
     config = checkpoint["facepyramid"]["config"]
     part = config["part"]
     has_graph = part in METHODS["default"]
     weights = {
-        name: (value.half() if has_graph else value).contiguous()
+        name: (value.half() if has_graph and value.is_floating_point() else value).contiguous()
         for name, value in network_weights(checkpoint).items()
     }
-    network = build_network(part, config["network"], weights)
+    own = config["network"].get("_target_")
+    network = build_network(part, config["network"], weights, get_class(own) if own else None)
     trained = {key: config[key] for key in _RECORDED} | {"steps_done": checkpoint["global_step"]}
     if config.get("start_from"):
         trained["start_from"] = Path(config["start_from"]).name
@@ -94,7 +108,8 @@ def _exported(checkpoint: dict[str, Any]) -> tuple[dict[str, Any], dict[str, byt
 
 
 def _data_names(data: dict[str, Any]) -> dict[str, Any]:
+    root = Path(data.get("root") or data["_target_"].rpartition(".")[2])
     if "faces" not in data:
-        return {"faces": {Path(data["root"]).name: {"held_out": data["held_out"]}}}
-    faces = {Path(name).name: use for name, use in data["faces"].items() if use.get("share", 1)}
-    return {"faces": faces, "backgrounds": Path(data["backgrounds"]).name}
+        return {"faces": {root.name: {"held_out": data.get("held_out", 0)}}}
+    faces = {(root / name).name: use for name, use in data["faces"].items() if use.get("share", 1)}
+    return {"faces": faces, "backgrounds": data["backgrounds"] and Path(data["backgrounds"]).name}

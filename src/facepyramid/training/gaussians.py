@@ -32,7 +32,7 @@ class GaussianFitting(Part):
 
     def __init__(self, mined: int, refit_steps: int, false_rate: float, **arguments: Any) -> None:
         super().__init__(**arguments)
-        if self.steps % self._steps_per_epoch:
+        if self.loop.steps % self.loop.steps_per_epoch:
             raise InputError("steps must be a multiple of steps_per_epoch: validation ends the fit")
         self.mined, self.false_rate, self.automatic_optimization = mined, false_rate, False
         self.refit_steps = refit_steps
@@ -40,6 +40,14 @@ class GaussianFitting(Part):
         lengths = [each.projection.shape[1] for each in self._classes]
         self.moments = nn.ModuleList(map(Moments, lengths))
         self._validated: list[Metrics] = []
+
+    def try_out(self, batch: Batch) -> None:
+        """There is nothing to measure with before the first fit."""
+
+    def setup(self, stage: str) -> None:
+        if self.trainer.world_size > 1:
+            raise InputError("trainer.devices: the Gaussians are fitted in one process")
+        super().setup(stage)
 
     def configure_optimizers(self) -> Any:
         return torch.optim.SGD([torch.zeros(())], lr=0)  # Lightning counts an optimiser's steps.
@@ -60,7 +68,7 @@ class GaussianFitting(Part):
         self.optimizers().step()  # type: ignore[union-attr]
         if (
             self.global_step % self.refit_steps == 0
-            or self.global_step % self._steps_per_epoch == 0
+            or self.global_step % self.loop.steps_per_epoch == 0
         ):
             for gaussian, moments in zip(self._classes, self.moments, strict=True):
                 gaussian.fit(moments)  # type: ignore[arg-type]

@@ -2,10 +2,11 @@
 
 import logging
 import warnings
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import onnx
+import onnxscript.optimizer
 import torch
 from torch import nn
 
@@ -13,6 +14,8 @@ from facepyramid.inference.engine import GRAPH_INPUT
 from facepyramid.pyramid import Proposer
 from facepyramid.training.quantising import quantise
 from facepyramid.training.ranges import Ranges
+
+_ANY = 2**30
 
 
 def onnx_graph(network: nn.Module, ranges: Ranges | None = None) -> onnx.ModelProto:
@@ -23,7 +26,8 @@ def onnx_graph(network: nn.Module, ranges: Ranges | None = None) -> onnx.ModelPr
         unit = network.multiple
         shape, free = (1, 6 * unit, 8 * unit), {1: unit * dimension("h"), 2: unit * dimension("w")}
     else:
-        shape, free = (2, network.size, network.size), {0: dimension("n")}  # type: ignore[assignment]
+        unit = cast(int, network.size)
+        shape, free = (2, unit, unit), {0: dimension("n")}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         program = torch.onnx.export(
@@ -35,9 +39,11 @@ def onnx_graph(network: nn.Module, ranges: Ranges | None = None) -> onnx.ModelPr
             verbose=False,
         )
     assert program is not None
+    if ranges:  # Whatever follows from the weights alone must be a constant.
+        onnxscript.optimizer.optimize(program.model, input_size_limit=_ANY, output_size_limit=_ANY)
     proto = program.model_proto
     if ranges:
-        quantise(proto, ranges)
+        quantise(proto, ranges, unit)
     _store_as_half(proto.graph)
     # The exporter notes each node's source file and line.
     for entry in (

@@ -51,7 +51,7 @@ class HardNegatives:
         return {name: torch.tensor(value) for name, value in vars(self).items()}
 
     def load_state_dict(self, state: dict[str, Tensor]) -> None:
-        self.pictures, self.frames = state["pictures"].numpy(), state["frames"].numpy()
+        self.pictures, self.frames = state["pictures"].cpu().numpy(), state["frames"].cpu().numpy()
         self.added = int(state["added"])
 
 

@@ -52,27 +52,27 @@ class LocaliserTraining(UnrolledTraining):
     def cases(self, batch: Batch) -> Cases:
         outputs = self.network.outputs(self.network(batch["frames"])[-1])
         targets = self.targets(batch["points"][:, -1, : self.network.points], outputs)
-        errors = (targets[0] - outputs[0]).square().sum((1, 2, 3))
+        errors = _difference(outputs[0], targets[0]).square().sum((1, 2, 3))
         grey = batch["frames"][:, -1].float().mean(1)
-        return Cases(errors, grey, targets[0].amax(1), outputs[0].amax(1))
+        return Cases(errors, grey, targets[0].nan_to_num().amax(1), outputs[0].amax(1))
 
     def _errors(self, states: list[State], points: Tensor) -> list[Tensor]:
-        """After each iteration, for (N, T, 6, 2) labels."""
+        """After each iteration, for (N, T, k, 2) labels."""
         outputs = [self.network.outputs(state) for state in states]
         labelled = points[:, :, : self.network.points].unbind(1)
         targets = [self.targets(each, outputs[0]) for each in labelled]
         targets *= len(outputs) // len(targets)  # A still picture's stay the same.
-        return [_squared_error(*pair) for pair in zip(outputs, targets, strict=True)]
+        count = self.mean_count(points.new_tensor(len(points)))
+        return [_squared_error(*pair) / count for pair in zip(outputs, targets, strict=True)]
 
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        super().on_save_checkpoint(checkpoint)
-        if self.lingering:
-            checkpoint["lingering"] = self.lingering.state_dict()
+    def memory(self) -> dict[str, Any]:
+        own = {"lingering": self.lingering.state_dict()} if self.lingering else {}
+        return super().memory() | own
 
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        super().on_load_checkpoint(checkpoint)
+    def recall(self, memory: dict[str, Any]) -> None:
+        super().recall(memory)
         if self.lingering:
-            self.lingering.load_state_dict(checkpoint["lingering"])
+            self.lingering.load_state_dict(memory["lingering"])
 
     def targets(self, points: Tensor, outputs: list[Tensor]) -> list[Tensor]:
         """The blobs for (N, points, 2), at the resolutions of `outputs`."""
@@ -83,7 +83,10 @@ class LocaliserTraining(UnrolledTraining):
 
 
 def _squared_error(outputs: list[Tensor], targets: list[Tensor]) -> Tensor:
-    """Summed over all output cells, and averaged over the examples."""
+    """Summed over all output cells and examples. An unlabelled point's target is NaN."""
     pairs = zip(outputs, targets, strict=True)
-    total = sum((target - output).square().sum() for output, target in pairs)
-    return torch.as_tensor(total / len(outputs[0]))
+    return torch.as_tensor(sum(_difference(*pair).square().sum() for pair in pairs))
+
+
+def _difference(output: Tensor, target: Tensor) -> Tensor:
+    return (target.nan_to_num() - output) * target[..., :1, :1].isfinite()

@@ -1,9 +1,10 @@
-"""What the Lightning modules of a model's three parts share."""
+"""What the Lightning modules of a model's parts share."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+import cv2
 import torch
 from lightning import LightningModule
 from torch import Tensor, nn
@@ -20,15 +21,30 @@ _WARM_UP = 0.02
 _DECAY = 0.7
 
 
+class Loop(NamedTuple):
+    """The keys of `configs/train.yaml` with these names."""
+
+    steps: int  # The learning rate warms up, holds, and falls to 0 by then.
+    steps_per_epoch: int
+    val_batches: int
+    workers: int
+    threads: int | None
+    compile: str | None
+
+    def set_up_cpu(self) -> None:
+        if self.threads:
+            torch.set_num_threads(self.threads)
+            cv2.setNumThreads(self.threads)
+        # Denormal activities and moments slow a CPU several times over.
+        torch.set_flush_denormal(True)
+
+
 class Part(LightningModule):
     """Trains `network` on `examples`. An epoch is just the stretch between two checkpoints.
-
-    Args:
-        optimizer: makes the optimiser from the parameters.
-        steps: of the whole run. The learning rate warms up, holds, and falls to 0 by then.
-    """
+    `optimizer` makes the optimiser from the parameters."""
 
     input_name: str | None = None  # of the batch's entry that an exported graph takes
+    shares_batches = False  # whether all processes draw the same batches
 
     def __init__(
         self,
@@ -36,21 +52,22 @@ class Part(LightningModule):
         optimizer: Callable[..., torch.optim.Optimizer],
         examples: Examples,
         val_examples: Examples,
-        steps: int,
-        steps_per_epoch: int,
-        val_batches: int,
-        workers: int,
+        loop: Loop,
     ) -> None:
         super().__init__()
         self.network = network.to(memory_format=torch.channels_last)
-        self._make_optimizer = optimizer
+        self._make_optimizer, self.loop = optimizer, loop
         self.examples, self._val_examples = examples, val_examples
-        self.steps, self._steps_per_epoch = steps, steps_per_epoch
-        self._val_batches, self._workers = val_batches, workers
+        self._losses: Tensor | float = 0.0
 
     @abstractmethod
     def measure(self, batch: Batch) -> Metrics:
         """The `loss` and whatever else is worth logging."""
+
+    @torch.no_grad()
+    def try_out(self, batch: Batch) -> None:
+        self.eval().measure(batch)
+        self.train()
 
     def graph_input(self) -> Tensor | None:
         """Training examples for a network that is exported as a graph, to measure its ranges."""
@@ -66,18 +83,51 @@ class Part(LightningModule):
         """For TensorBoard: (faces, steps, H, W) patches as FPGA climbs."""
         return None
 
+    def memory(self) -> dict[str, Any]:
+        """What this process has gathered besides weights, for a checkpoint."""
+        return {}
+
+    def recall(self, memory: dict[str, Any]) -> None:
+        """Take up what `memory` gave."""
+
+    def setup(self, stage: str) -> None:
+        self.loop.set_up_cpu()  # again, as this may be a new process
+        if not self.loop.workers:
+            self.examples.move_to(self.trainer.strategy.root_device)
+        if self.loop.compile:
+            self.compile_network(self.loop.compile)
+
+    def compile_network(self, mode: str) -> None:
+        self.network.compile(mode=mode)
+
     def training_step(self, batch: Batch) -> Tensor:
         metrics = self.measure(batch)
-        if not metrics["loss"].isfinite():
-            raise InputError(f"the run diverged at step {self.global_step}: lower optimizer.lr")
+        self._losses = self._losses + metrics["loss"].detach()
         if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
+            self.stop_if_diverged()
             self.log_dict({f"train/{name}": value for name, value in metrics.items()})
         return metrics["loss"]
+
+    def stop_if_diverged(self) -> None:
+        """Not at every step, because reading a loss makes the CPU wait for a GPU."""
+        losses, self._losses = torch.as_tensor(self._losses, device=self.device), 0.0
+        if not self.trainer.strategy.reduce(losses).isfinite():
+            raise InputError(f"the run diverged by step {self.global_step}: lower optimizer.lr")
 
     def validation_step(self, batch: Batch) -> None:
         size = len(next(iter(batch.values())))
         for name, value in self.measure(batch).items():
             self.log(f"val/{name}", value, batch_size=size, prog_bar=name == "loss")
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint |= self.memory()
+        if self.trainer.world_size > 1:
+            checkpoint["processes"] = [None] * self.trainer.world_size
+            torch.distributed.all_gather_object(checkpoint["processes"], self.memory())
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        memories = checkpoint.get("processes", [checkpoint])
+        self.recall(memories[self.global_rank % len(memories)])
 
     def configure_optimizers(self) -> Any:
         optimizer = self._make_optimizer(self.parameters())
@@ -89,25 +139,37 @@ class Part(LightningModule):
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def _rate(self, step: int) -> float:
-        return min((step + 1) / (_WARM_UP * self.steps), 1, (1 - step / self.steps) / _DECAY)
+        steps = self.loop.steps
+        return min((step + 1) / (_WARM_UP * steps), 1, (1 - step / steps) / _DECAY)
+
+    def batch_number(self, step: int) -> int:
+        """It follows from the step alone, so a resumed run sees what it would have seen."""
+        return step if self.shares_batches else step * self.trainer.world_size + self.global_rank
 
     def train_dataloader(self) -> DataLoader[Batch]:
-        numbers = _NextBatches(self, self._steps_per_epoch)
-        return DataLoader(self.examples, None, sampler=numbers, num_workers=self._workers)
+        workers = self.loop.workers
+        return DataLoader(
+            self.examples,
+            batch_size=None,
+            sampler=_NextBatches(self),
+            num_workers=workers,
+            persistent_workers=workers > 0,
+            pin_memory=workers > 0 and self.device.type == "cuda",
+        )
 
     def val_dataloader(self) -> DataLoader[Batch]:
-        return DataLoader(self._val_examples, None, sampler=range(self._val_batches))
+        return DataLoader(self._val_examples, None, sampler=range(self.loop.val_batches))
 
 
 class _NextBatches:
-    """An epoch's batch numbers: the step numbers, so a resumed run sees what it would have seen."""
+    """An epoch's batch numbers."""
 
-    def __init__(self, module: LightningModule, count: int) -> None:
-        self._module, self._count = module, count
+    def __init__(self, part: Part) -> None:
+        self._part = part
 
     def __len__(self) -> int:
-        return self._count
+        return self._part.loop.steps_per_epoch
 
     def __iter__(self) -> Iterator[int]:
-        first = self._module.global_step
-        yield from range(first, first + self._count)
+        first = self._part.global_step
+        yield from map(self._part.batch_number, range(first, first + len(self)))

@@ -71,7 +71,7 @@ class LikelihoodTraining(Part):
 
     def _mine(self, batch: Batch) -> Tensor:
         """The outputs for the batch and for replayed false faces, whose hard ones are kept."""
-        rng = np.random.default_rng([self.examples.seed, self.global_step, 1])
+        rng = np.random.default_rng([self.examples.seed, self.batch_number(self.global_step), 1])
         frames = batch["faceless_frames"].cpu().numpy()
         faceless, patches = (
             Views(batch["faceless_pictures"].cpu().numpy(), *frames.T),
@@ -86,11 +86,11 @@ class LikelihoodTraining(Part):
         self.hard_negatives.offer(faceless, logits, misalignment, self.examples.corpus)
         return output
 
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint["hard_negatives"] = self.hard_negatives.state_dict()
+    def memory(self) -> dict[str, Any]:
+        return {"hard_negatives": self.hard_negatives.state_dict()}
 
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        self.hard_negatives.load_state_dict(checkpoint["hard_negatives"])
+    def recall(self, memory: dict[str, Any]) -> None:
+        self.hard_negatives.load_state_dict(memory["hard_negatives"])
 
 
 class EyeTraining(Part):

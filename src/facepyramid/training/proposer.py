@@ -28,10 +28,12 @@ class ProposerTraining(UnrolledTraining):
         own = torch.cat([each.own.flatten() for each in targets])
         near = torch.cat([each.near.flatten() for each in targets])
         target = CellTargets(own, near, _by_cell([each.offset for each in targets]))
-        errors = [_error(_by_cell(outputs).float(), target) for outputs in iterations]
+        count = self.mean_count(own.sum(dtype=target.offset.dtype)).clamp(min=1)
+        cells = [_by_cell(outputs).to(count.dtype) for outputs in iterations]
+        errors = [_error(each, target) / count for each in cells]
         metrics = error_over_time(errors)
         if not self.training:
-            metrics |= _quality(_by_cell(iterations[-1]).float(), target)
+            metrics |= _quality(cells[-1], target)
         return metrics
 
     def cases(self, batch: Batch) -> Cases:
@@ -52,11 +54,11 @@ def _by_cell(layers: list[Tensor]) -> Tensor:
 
 
 def _error(cells: Tensor, target: CellTargets) -> Tensor:
-    focal = sigmoid_focal_loss(cells[:, 0], target.own.float(), alpha=-1, gamma=1)
+    focal = sigmoid_focal_loss(cells[:, 0], target.own.to(cells.dtype), alpha=-1, gamma=1)
     detection = (focal * (target.own | ~target.near)).sum()
     distance = (cells[:, 1:] - target.offset).abs().sum(1)
     location = (distance * torch.where(target.own, 1.0, _NEAR_WEIGHT * target.near)).sum()
-    return (detection + 0.5 * location) / target.own.sum().clamp(min=1)
+    return detection + 0.5 * location
 
 
 def _quality(cells: Tensor, target: CellTargets) -> Metrics:

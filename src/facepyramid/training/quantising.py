@@ -1,5 +1,6 @@
 """An ONNX graph's convolutions, and the sums between them, in 8-bit integers."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,16 +30,16 @@ class _Bytes(NamedTuple):
         return np.uint8(round(-self.low / self.step))
 
 
-def quantise(model: onnx.ModelProto, ranges: Ranges) -> None:
-    """Rewrite `model` in place. Its inputs and outputs stay as they are."""
-    rewriter = _Rewriter(model.graph, ranges)
+def quantise(model: onnx.ModelProto, ranges: Ranges, multiple: int) -> None:
+    """Rewrite `model` in place. Its input's width is always a multiple of `multiple`."""
+    rewriter = _Rewriter(model.graph, ranges, multiple % _GROUP == 0)
     for node in model.graph.node:
         rewriter.rewrite(node)
     for output in model.graph.output:
         rewriter.as_floats(output.name)
     used = {name for node in rewriter.nodes for name in node.input}
     for field in ("node", "initializer", "value_info"):
-        model.graph.ClearField(field)  # type: ignore[arg-type]
+        model.graph.ClearField(field)
     model.graph.node.extend(rewriter.nodes)
     model.graph.initializer.extend(
         numpy_helper.from_array(value, name)
@@ -49,7 +50,8 @@ def quantise(model: onnx.ModelProto, ranges: Ranges) -> None:
 
 
 class _Rewriter:
-    def __init__(self, graph: onnx.GraphProto, ranges: Ranges) -> None:
+    def __init__(self, graph: onnx.GraphProto, ranges: Ranges, whole_groups: bool) -> None:
+        self._whole_groups = whole_groups
         self.nodes: list[onnx.NodeProto] = []
         self.constants = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
         self._outputs = {each.name for each in graph.output}
@@ -60,8 +62,14 @@ class _Rewriter:
             # The graph lacks the calls whose results were not used.
             shape = list(self.constants[node.input[1]].shape)
             call = next(call for call in calls if call["shape"].tolist() == shape)
-            self._seen[node.input[0]], self._given[node.output[0]] = call["input"], call["output"]
-        self._rectified = {n.input[0]: n.output[0] for n in graph.node if n.op_type == "Relu"}
+            self._seen[node.input[0]] = call["input"].numpy()
+            self._given[node.output[0]] = call["output"].numpy()
+        uses = Counter(name for node in graph.node for name in node.input)
+        self._rectified = {
+            node.input[0]: node.output[0]
+            for node in graph.node
+            if node.op_type == "Relu" and uses[node.input[0]] == 1
+        }
 
     def rewrite(self, node: onnx.NodeProto) -> None:
         sources, result = [self._bytes.get(name) for name in node.input], node.output[0]
@@ -93,14 +101,15 @@ class _Rewriter:
     def _convolve(self, node: onnx.NodeProto, settings: dict[str, Any]) -> None:
         result, weight = node.output[0], self.constants[node.input[1]]
         bias = self.constants[node.input[2]] if node.input[2:] else np.zeros(len(weight))
-        source, given = self._as_bytes(node.input[0]), self._given[result].numpy()
+        source, given = self._as_bytes(node.input[0]), self._given[result]
         if result in self._outputs:  # Its channels mean different things: each has its own step.
             steps = (abs(given).max(0).clip(1e-3) / 127).astype(np.float32)
             weight, bias = weight / steps[:, None, None, None], bias / steps
             target = _Bytes(f"{result}.bytes", -128, 127)
         else:
             target = self._result(result, given.min(), given.max())
-        if weight.shape[1:] == (1, 4, 4) and settings["strides"] == [2, 2]:
+        is_halving = settings["strides"] == [2, 2] and settings["pads"] == [1] * 4
+        if weight.shape[1:] == (1, 4, 4) and is_halving and self._whole_groups:
             self._convolve_grey(source, weight, bias, target)
         else:
             self._add_convolution(source, weight, bias, target, settings)

@@ -18,7 +18,12 @@ _KEPT = 0.99999
 
 
 def measure_ranges(network: nn.Module, pixels: Tensor) -> Ranges:
-    with torch.no_grad(), torch.autocast(pixels.device.type, enabled=False), _Watch() as watch:
+    with (
+        torch.no_grad(),
+        torch.autocast(pixels.device.type, enabled=False),
+        torch.compiler.set_stance("force_eager"),
+        _Watch() as watch,
+    ):
         network(pixels)
     return watch.ranges
 

@@ -6,7 +6,7 @@ from typing import cast
 
 import torch
 
-from facepyramid.data import canvas
+from facepyramid.data.canvas import CELL, Canvas
 from facepyramid.inference.alignment import Estimate, Priors
 from facepyramid.inference.finders.base import Finder
 from facepyramid.inference.model import Model
@@ -29,6 +29,7 @@ class BehnkeFinder(Finder):
     def __init__(self, options: Options, model: Model) -> None:
         super().__init__(options)
         self._network = cast(Localiser, frozen_network("localiser", model, options.device))
+        self._canvas = Canvas(*self._network.cells)
         self.reset()
 
     def reset(self) -> None:
@@ -37,10 +38,10 @@ class BehnkeFinder(Finder):
     def find(
         self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()
     ) -> list[Estimate]:
-        return self.faces(picture, [self._locate(picture, *canvas.fitted(picture))[0]], known)
+        return self.faces(picture, [self._locate(picture, *self._canvas.fitted(picture))[0]], known)
 
     def watch(self, frame: GreyPicture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
-        estimate, self._state = self._locate(frame, *canvas.fitted(frame), 1, self._state)
+        estimate, self._state = self._locate(frame, *self._canvas.fitted(frame), 1, self._state)
         # Nothing bounds the activity, and on frames unlike BioID's it can run away for good.
         if not self._state[0].max() < _RUNAWAY:
             self.reset()
@@ -51,9 +52,10 @@ class BehnkeFinder(Finder):
         self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
     ) -> list[Estimate]:
         """Show the network each start as it is used to seeing a face."""
-        steps = [start.axis / _TYPICAL_FACE.axis for start in starts]
+        zoom = self._canvas.columns / Canvas().columns
+        steps = [start.axis / (zoom * _TYPICAL_FACE.axis) for start in starts]
         return [
-            self._locate(picture, start.centre - step * _TYPICAL_FACE.centre, step)[0]
+            self._locate(picture, start.centre - step * zoom * _TYPICAL_FACE.centre, step)[0]
             for start, step in zip(starts, steps, strict=True)
         ]
 
@@ -66,11 +68,11 @@ class BehnkeFinder(Finder):
         iterations: int | None = None,
         state: State | None = None,
     ) -> tuple[Estimate, State]:
-        frame = torch.from_numpy(canvas.subsampled(picture, centre, step, 1j * step, [0j]))
+        frame = torch.from_numpy(self._canvas.subsampled(picture, centre, step, 1j * step, [0j]))
         state = self._network(frame[None, None].to(self.options.device), iterations, state)[-1]
         positions, confidence = read_blobs(self._network.outputs(state)[0][0])
         right, left = (
-            centre + step * canvas.CELL * (complex(x, y) - canvas.MIDDLE)
+            centre + step * CELL * (complex(x, y) - self._canvas.middle)
             for x, y in positions[:2].tolist()
         )
         sure = min(max(confidence.item(), 1 - _SUREST), _SUREST)

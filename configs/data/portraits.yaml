@@ -1,0 +1,2 @@
+_target_: facepyramid.data.portrait_corpus.PortraitCorpus
+cache: ~/.cache/facepyramid
