@@ -87,5 +87,5 @@ $(INSTALLED): pyproject.toml
 # MediaPipe pins old dependencies, so the peers get their own environment.
 $(PEERS)/.installed:
 	$(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/pip install mediapipe==0.10.14 av onnxruntime pillow
+	$(PEERS)/bin/pip install mediapipe==0.10.14 av onnxruntime pillow pi-heif
 	touch $@

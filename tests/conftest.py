@@ -1,4 +1,6 @@
 import os
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -45,3 +47,22 @@ def crossing_file(crossing, tmp_path_factory):
         for index, frame in enumerate(crossing[0]):
             writer.write(frame, index / 30)
     return path
+
+
+@pytest.fixture
+def camera(monkeypatch, crossing):
+    """Camera 0 shows the demo clip's first frame, 200 times a second."""
+
+    class Camera:
+        released = threading.Event()
+
+        def __init__(self, number):
+            self.isOpened = lambda: number == 0
+            self.release = self.released.set
+
+        def read(self):
+            time.sleep(0.005)
+            return True, crossing[0][0][..., ::-1]
+
+    monkeypatch.setattr("cv2.VideoCapture", Camera)
+    return Camera

@@ -1,6 +1,6 @@
 import sys
 
-from facepyramid.cli import main
+from facepyramid.cli import command
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(command())

@@ -77,7 +77,7 @@ def test_a_picture_with_no_face_gives_an_empty_list(detector, shape):
 def test_views_and_bgr_give_the_same_faces_and_leave_the_array_alone(detector, astronaut):
     expected, pixels = detector(astronaut), astronaut.copy()
     assert Detector(bgr=True)(pixels[..., ::-1]) == expected
-    assert Detector(bgr=True)(PORTRAITS / "astronaut.jpg") == expected
+    assert Detector(bgr=True)(PORTRAITS / "astronaut.jpg") == detector(PORTRAITS / "astronaut.jpg")
     assert detector(np.asfortranarray(pixels)) == expected
     assert detector(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)) == expected
     np.testing.assert_array_equal(pixels, astronaut)

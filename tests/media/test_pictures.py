@@ -76,7 +76,7 @@ def test_what_cannot_be_read_with_certainty_is_refused(source):
 
 
 def test_a_header_past_the_pixel_limit_is_refused_before_decoding():
-    with pytest.raises(InputError, match="exceeds limit"):
+    with pytest.raises(InputError, match="exceed the limit of 268 megapixels"):
         read_pixels(b"P5 20000 20000 255 ")
 
 

@@ -12,7 +12,14 @@ MILLISECONDS = [0, 40, 80, 300, 340, 1000]
 
 
 def make(
-    path, rotation=0, aspect=1, format="yuv420p", codec="libx264", sound=False, stamps=MILLISECONDS
+    path,
+    rotation=0,
+    aspect=1,
+    format="yuv420p",
+    codec="libx264",
+    sound=False,
+    mirror=False,
+    stamps=MILLISECONDS,
 ):
     """96x64 frames whose top-left quarter is white."""
     pixels = np.zeros((64, 96, 3), np.uint8)
@@ -21,8 +28,8 @@ def make(
         video = file.add_stream(codec, 25, width=96, height=64, pix_fmt=format)
         video.codec_context.time_base = Fraction(1, 1000)
         video.codec_context.sample_aspect_ratio = Fraction(aspect)
-        if rotation:
-            video.set_display_rotation(rotation)
+        if rotation or mirror:
+            video.set_display_rotation(rotation % 360, hflip=mirror)
         if sound:
             audio = file.add_stream("aac", 44100, layout="mono")
             tone = np.sin(np.arange(44100, dtype=np.float32)[None] / 10) / 2
@@ -49,10 +56,15 @@ def test_frames_have_their_real_times_and_their_pixels(tmp_path, format):
     assert lit_corners(frames[0].grey()) == [True, False, False, False]
 
 
-def test_a_phones_rotation_tag_is_applied(tmp_path):
-    frame = next(read_video(make(tmp_path / "a.mp4", rotation=-90)))
-    assert frame.grey().shape == frame.rgb().shape[:2] == (96, 64)
-    assert lit_corners(frame.grey()) == [False, True, False, False]
+@pytest.mark.parametrize("mirror", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, -90])
+def test_a_phones_rotation_tag_is_applied(tmp_path, degrees, mirror):
+    """FFmpeg's tag turns anticlockwise, and then mirrors."""
+    stored = next(read_video(make(tmp_path / "plain.mp4"))).grey()
+    frame = next(read_video(make(tmp_path / "a.mp4", rotation=degrees, mirror=mirror)))
+    shown = np.rot90(stored, degrees // 90)[:, :: -1 if mirror else 1]
+    np.testing.assert_array_equal(frame.grey(), shown)
+    assert lit_corners(frame.rgb()[..., 0]) == lit_corners(shown)
 
 
 def test_wide_pixels_become_square(tmp_path):

@@ -1,7 +1,9 @@
 """The `facepyramid` command."""
 
 import argparse
+import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -13,12 +15,20 @@ from facepyramid.errors import InputError
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
+def command() -> int:
+    """`main`, in a process of its own."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
+    return main()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         if arguments[:1] == ["train"]:  # Hydra has its own parser.
             return import_module("facepyramid.cli.train").run(arguments[1:])
         parsed = _parser().parse_args(arguments)
+        if isinstance(sys.stdout, io.TextIOWrapper):  # A name need not fit the console's encoding.
+            sys.stdout.reconfigure(errors="backslashreplace", newline="")
         status = parsed.run(parsed)
         sys.stdout.flush()
         return status
@@ -38,16 +48,16 @@ def _parser() -> argparse.ArgumentParser:
         "facepyramid", description="Find faces in pictures and follow them through video."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (detect, track, evaluate, export, data):
-        summary, _, examples = str(command.__doc__).partition("\n")
+    for module in (detect, track, evaluate, export, data):
+        summary, _, examples = str(module.__doc__).partition("\n")
         subparser = commands.add_parser(
-            command.__name__.rpartition(".")[2],
+            module.__name__.rpartition(".")[2],
             help=summary,
             description=summary,
             epilog=examples,
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        command.add_arguments(subparser)
-        subparser.set_defaults(run=command.run)
+        module.add_arguments(subparser)
+        subparser.set_defaults(run=module.run)
     commands.add_parser("train", help="Train one part of a model; takes Hydra's overrides.")
     return parser

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from facepyramid.cli import common
+from facepyramid.cli import common, outputs
 from facepyramid.errors import InputError
 from facepyramid.media.pictures import write_picture
-from facepyramid.media.tables import printable
+from facepyramid.media.results import printable
 
 _SHOWN = 48
 
@@ -49,8 +49,8 @@ def _check(arguments: argparse.Namespace) -> int:
 
     pictures = read_labelled(arguments.set)
     if output := arguments.output:
-        common.check_picture_name(output)
-        common.check_outputs([Path(str(each.path)) for each in pictures], [output], None)
+        outputs.check_picture_name(output)
+        outputs.check_outputs([Path(str(each.path)) for each in pictures], [output])
     print(f"{'split':6}{'pictures':>10}{'faces':>10}{'median eye distance':>22}")
     for split in ("train", "val", "test", None):
         own = read_set(arguments.set, split) if split else pictures
@@ -59,7 +59,7 @@ def _check(arguments: argparse.Namespace) -> int:
         print(f"{split or 'all':6}{len(own):10}{len(distances):10}{median:>22}")
 
     faulty, sound = pictures[:0], pictures[:0]
-    for picture in common.with_progress(pictures, "picture", json=""):
+    for picture in common.with_progress(pictures, "picture"):
         lines = list(faults(picture))
         for line in lines:
             print(printable(line))

@@ -8,7 +8,7 @@ examples:
 import argparse
 from pathlib import Path
 
-from facepyramid.cli import common
+from facepyramid.cli import common, outputs
 from facepyramid.errors import InputError
 from facepyramid.inference.detector import Detector
 from facepyramid.inference.tracker import track
@@ -39,9 +39,9 @@ def _pictures(arguments: argparse.Namespace) -> dict[str, object]:
     pictures = read_labelled(arguments.set, arguments.split)
     if folder := arguments.output:
         inputs = [Path(str(each.path)) for each in pictures]
-        common.check_outputs(inputs, [folder / name for name in PICTURES], None)
+        outputs.check_outputs(inputs, [folder / name for name in PICTURES])
     detector = Detector(**common.options_of(arguments))
-    report = Report.of(detector, common.with_progress(pictures, "picture", json=""))
+    report = Report.of(detector, common.with_progress(pictures, "picture"))
     if folder:
         report.draw(folder)
     result = report.score()
@@ -62,7 +62,7 @@ def _clip(arguments: argparse.Namespace) -> dict[str, object]:
         read_boxes(arguments.boxes),
         track(arguments.set, **common.options_of(arguments)),
     )
-    found = [frame.faces for frame in common.with_progress(frames, "frame", json="")]
+    found = [frame.faces for frame in common.with_progress(frames, "frame")]
     if max(boxes) >= len(found):
         raise InputError(
             f"{arguments.boxes}: labels frame {max(boxes)}, but the clip's last is {len(found) - 1}"

@@ -1,64 +1,128 @@
-"""Follow the faces in a video.
+"""Follow the faces in a video, a folder of frames, a camera or a stream.
 
 examples:
   facepyramid track clip.mp4 -o marked.mp4
-  facepyramid track clip.mp4 --json -
-  facepyramid track clip.mp4 --whole-sequence --json faces.jsonl
+  facepyramid track clip.mp4 --whole-sequence --mot tracks.txt
+  facepyramid track frames/ --fps 25 --csv faces.csv
+  facepyramid track 0 --show
+  facepyramid track rtsp://camera.local/main --json -
 """
 
 import argparse
 import itertools
-from collections.abc import Iterator
-from contextlib import ExitStack
+import signal
+import sys
+import threading
+import time
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
-from facepyramid.cli import common
+from facepyramid.cli import common, outputs
 from facepyramid.errors import InputError
 from facepyramid.inference.tracker import Frame, Tracker, track, tracked
+from facepyramid.media.grey import Pixels
 from facepyramid.media.overlay import annotated
-from facepyramid.media.video import VideoFrame, read_video
+from facepyramid.media.pictures import is_picture_name, write_picture
+from facepyramid.media.results import Finding
+from facepyramid.media.sources import DEFAULT_RATE, Source, SourceFrame, is_address, open_source
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("video", type=Path)
+    parser.add_argument("source", help="a file, a folder, a camera's number or a stream's address")
     parser.add_argument("-o", "--output", type=Path, help="draw the faces into this video")
+    parser.add_argument("--show", action="store_true", help="draw the faces in a window")
+    outputs.add_arguments(parser, outputs.FORMATS)
+    parser.add_argument(
+        "--fps", type=float, default=DEFAULT_RATE, help="of a folder's frames (default: 30)"
+    )
     parser.add_argument(
         "--whole-sequence",
         action="store_true",
         help="judge each track on all its frames, and follow it back to where it appeared; "
         "results come only after the whole file has been read",
     )
-    common.add_shared_arguments(parser)
+    common.add_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    video, output = arguments.video, arguments.output
-    common.check_outputs([video], [output] if output else [], arguments.json)
-    frames = _frames(arguments)
-    frames = itertools.chain([next(frames)], frames)  # With no frame at all, write nothing.
+    name, output, results = arguments.source, arguments.output, outputs.Outputs(arguments)
+    path = None if is_address(name) else Path(name)
+    if path and name.isdecimal() and not path.exists():
+        name, path = int(name), None
+    inputs = [path] if path else []
+    if path and path.is_dir():
+        inputs = list(filter(is_picture_name, path.iterdir()))
+    results.check(inputs, [output] if output else [])
     with ExitStack() as stack:
-        results, writer = stack.enter_context(common.open_results(arguments.json)), None
+        preview = writer = None
+        if arguments.show:
+            from facepyramid.media.preview import Preview
+
+            preview = stack.enter_context(closing(Preview()))
+        source, frames = _frames(name, arguments)
+        stack.enter_context(closing(frames))
+        first = next(frames)  # With no frame at all, write nothing.
+        add = stack.enter_context(results.opened())
         if output:
             from facepyramid.media.video_writer import write_video
 
-            writer = stack.enter_context(write_video(output, video))
+            sound = path if path and path.is_file() else None
+            writer = stack.enter_context(write_video(output, sound, arguments.fps))
+        stop, start = _stop_signal(stack) if source.is_live else threading.Event(), time.monotonic()
+        every = itertools.chain([first], frames)
         try:
-            for frame, shown in common.with_progress(frames, "frame", arguments.json):
-                results.write({"index": frame.index, "time": round(frame.time, 6)}, frame.faces)
-                if writer and shown:
-                    writer.write(annotated(shown.rgb(), frame.faces), frame.time)
+            for frame, shown in common.with_progress(every, "frame", source.count, results.scroll):
+                about = {"index": frame.index, "time": round(frame.time, 6)}
+                add(Finding(about, frame.size, frame.faces))
+                if writer or preview or (arguments.crops and frame.faces):
+                    pixels = shown.rgb()
+                    _save_crops(arguments, frame, pixels)
+                    pixels = annotated(pixels, frame.faces) if writer or preview else pixels
+                if writer:
+                    writer.write(pixels, frame.time)
+                if preview:
+                    time.sleep(
+                        0 if source.is_live else max(start + frame.time - time.monotonic(), 0)
+                    )
+                    preview.show(pixels)
+                if source.is_live:
+                    sys.stdout.flush()
+                if preview and not preview.is_wanted and not source.is_live:
+                    raise KeyboardInterrupt  # What was written is not the whole file's.
+                if stop.is_set() or (preview and not preview.is_wanted):
+                    break
         except InputError as error:  # Keep what came before the damage.
             common.report(error)
             return 1
     return 0
 
 
-def _frames(arguments: argparse.Namespace) -> Iterator[tuple[Frame, VideoFrame | None]]:
-    """Each frame's results, and the frame itself where it is at hand or will be drawn on."""
-    video, options = arguments.video, common.options_of(arguments)
+def _frames(
+    name: str | int, arguments: argparse.Namespace
+) -> tuple[Source, Generator[tuple[Frame, SourceFrame], None, None]]:
+    """The source, and each frame's results beside the frame itself."""
+    options = common.options_of(arguments)
     if not arguments.whole_sequence:
-        tracker = Tracker(**options)
-        return ((tracked(tracker, frame), frame) for frame in read_video(video))
-    judged = track(video, whole_sequence=True, **options)
-    shown = read_video(video) if arguments.output else itertools.repeat(None)
-    return zip(judged, shown, strict=False)
+        tracker, source = Tracker(**options), open_source(name, arguments.fps)
+        return source, ((tracked(tracker, frame), frame) for frame in source.frames)
+    judged = track(name, whole_sequence=True, fps=arguments.fps, **options)
+    source = open_source(name, arguments.fps)
+    if not (arguments.output or arguments.show or arguments.crops):  # No need to decode again.
+        source = replace(source, frames=itertools.repeat(next(source.frames)))
+    return source, (pair for pair in zip(judged, source.frames, strict=False))
+
+
+def _stop_signal(stack: ExitStack) -> threading.Event:
+    """Ctrl-C is how a live source ends, so it completes the outputs and does not discard them."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        stack.callback(signal.signal, number, signal.signal(number, lambda *_: stop.set()))
+    return stop
+
+
+def _save_crops(arguments: argparse.Namespace, frame: Frame, pixels: Pixels) -> None:
+    for face in frame.faces if arguments.crops else ():
+        path = arguments.crops / str(face.id) / f"{frame.index:06}.png"
+        write_picture(path, face.crop(pixels, arguments.crop_size))

@@ -39,8 +39,9 @@ class Detector:
         return self._faces(picture, self._finder.find(picture, reach)[: self.options.max_faces])
 
     def batch(self, images: Iterable[PictureSource]) -> list[list[Face]]:
-        """The faces in each picture. The pictures may differ in size and kind."""
-        return [self(image) for image in images]
+        """The faces in each picture. The pictures may differ in size and kind. On a GPU, they go
+        through the networks together."""
+        return self._finder.each(self, images)
 
     def refine(self, image: PictureSource, faces: Iterable[Face | ArrayLike]) -> list[Face]:
         """Align another detector's finds, keeping their order. Finds that are less sure than

@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from facepyramid.errors import InputError
 from facepyramid.inference.alignment import Estimate
+from facepyramid.inference.cuts import THUMBNAIL, is_cut
 from facepyramid.inference.finders import Finder
 from facepyramid.inference.places import Places
 from facepyramid.inference.tracks import Track
-from facepyramid.media.grey import GreyPicture
+from facepyramid.media.grey import GreyPicture, Pixels
 from facepyramid.pose import Pose
 
 Seen = dict[Track, Estimate]
@@ -22,6 +26,13 @@ _HIDDEN_SECONDS, _NEARBY_FRAMES = 2.0, 3
 # In eye distances: how far from its expected pose a hidden face may turn up, and how far FPGA
 # may move a face in one frame before it is taken to have slid onto something else.
 _RETURN_DISTANCE, _FOLLOW_DISTANCE = 4.0, 1.5
+_INTERRUPTION_SECONDS = 0.5
+
+
+class _Scene(NamedTuple):
+    thumbnail: Pixels
+    tracks: list[Track]
+    time: float
 
 
 class FaceList:
@@ -32,6 +43,8 @@ class FaceList:
         self.size = (0, 0)
         self.time = self._searched_at = -_ASSUMED_FRAME_TIME
         self._frames_to_search = 0
+        self._thumbnail: Pixels = np.empty((0, 0), np.uint8)
+        self._interrupted: _Scene | None = None
 
     def update(self, picture: GreyPicture, time: float | None) -> Seen:
         """The tracks that the next frame shows."""
@@ -57,10 +70,29 @@ class FaceList:
         if not math.isfinite(time):
             raise InputError(f"time must be a number of seconds, not {time}")
         size = picture.width, picture.height
+        thumbnail = picture.thumbnail(THUMBNAIL)
         if size != self.size or time < self.time:  # The old poses say nothing about this frame.
-            self._tracks, self._frames_to_search = [], 0
-            self._finder.reset()
-        self.size, self.time = size, time
+            self._start_scene([])
+            self._interrupted = None
+        elif is_cut(self._thumbnail, thumbnail):
+            self._cut(thumbnail, time)
+        self.size, self.time, self._thumbnail = size, time, thumbnail
+
+    def _cut(self, thumbnail: Pixels, time: float) -> None:
+        """A flash or a hand over the lens looks like a cut, so the old scene may yet come back."""
+        old = self._interrupted
+        if old and time - old.time > _INTERRUPTION_SECONDS:
+            old = None
+        if old and not is_cut(old.thumbnail, thumbnail):
+            self._interrupted = None
+            self._start_scene(old.tracks)
+        else:
+            self._interrupted = old or _Scene(self._thumbnail, self._tracks, self.time)
+            self._start_scene([])
+
+    def _start_scene(self, tracks: list[Track]) -> None:
+        self._tracks, self._frames_to_search = tracks, 0
+        self._finder.reset()
 
     def _recover(self, picture: GreyPicture, seen: Seen) -> None:
         """Look about each face that FPGA did not find: it may have jumped out of the basin."""

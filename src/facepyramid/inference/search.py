@@ -1,5 +1,6 @@
 """Searching a picture at every scale and roll that was asked for."""
 
+import itertools
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -8,10 +9,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from facepyramid.errors import InputError
 from facepyramid.inference.engine import Engine
 from facepyramid.inference.model import Model
 from facepyramid.media.grey import GreyPicture, Pixels
 from facepyramid.pose import Pose, cell_pose
+
+# The limits on the work of one search. The first is in the pixels of its finest pass.
+MAX_SEARCHED_PIXELS, MAX_PROPOSALS = 2**28, 200_000
 
 # A lower threshold finds fainter faces, and gives FPGA more proposals to reject.
 _MIN_LOGIT = -2.0
@@ -52,15 +57,24 @@ class Search(ABC):
 
     def everywhere(self, picture: GreyPicture, reach: float, max_roll: float) -> list[Proposal]:
         """Proposals from an eye distance of `reach` pixels up to faces that fill the picture."""
-        picture.keep_octaves()
         turns = [1, 1j, -1j][: 3 if max_roll > _ROLL_RANGE else 1]
         turns += [-1] * (max_roll > 90 + _ROLL_RANGE)
         largest = _LARGEST_FACE * min(picture.width, picture.height)
         step = reach / self._eye_distances[0]
+        work = len(turns) * self._padded(picture.width / step) * self._padded(picture.height / step)
+        if work > MAX_SEARCHED_PIXELS:
+            raise InputError(
+                f"searching {picture.width}x{picture.height} pixels down to an eye distance of "
+                f"{reach:g} is past the limit on work; raise min_eye_distance"
+            )
+        picture.keep_octaves()
         proposals: list[Proposal] = []
         while True:
             for turn in turns:
-                proposals += self._whole(picture, step * turn)
+                found = self._whole(picture, step * turn)
+                proposals += itertools.islice(found, MAX_PROPOSALS + 1 - len(proposals))
+            if len(proposals) > MAX_PROPOSALS:
+                raise InputError(f"over {MAX_PROPOSALS:,} face-like places; raise min_eye_distance")
             if step * self._eye_distances[1] >= largest:
                 return proposals
             step *= self._scale_step

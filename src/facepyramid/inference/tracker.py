@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 from facepyramid.face import Face
@@ -10,7 +9,7 @@ from facepyramid.inference.face_list import FaceList
 from facepyramid.inference.finders import open_finder, probability
 from facepyramid.inference.options import Options
 from facepyramid.media.pictures import PictureSource, read_grey
-from facepyramid.media.video import VideoFrame, read_video
+from facepyramid.media.sources import DEFAULT_RATE, SourceFrame, VideoSource, open_source
 
 
 class Tracker:
@@ -42,12 +41,16 @@ class Frame:
     index: int
     time: float  # seconds since the first frame
     faces: list[Face]
+    size: tuple[int, int] = (0, 0)  # width and height
 
 
 def track(
-    source: str | PathLike[str], *, whole_sequence: bool = False, **options: Any
+    source: VideoSource, *, whole_sequence: bool = False, fps: float = DEFAULT_RATE, **options: Any
 ) -> Iterator[Frame]:
-    """The faces in each frame of a video file. The other keyword arguments are those of `Options`.
+    """The faces in each frame of a video file, a folder of pictures taken at `fps`, a camera (its
+    number) or a stream (its address). The other keyword arguments are those of `Options`.
+
+    A live source drops the frames that come while you are busy, so `index` may skip.
 
     With `whole_sequence`, each track is judged on all its frames and followed back to where its
     face appeared, so the first frame comes only after the whole file has been read.
@@ -55,10 +58,12 @@ def track(
     if whole_sequence:
         from facepyramid.inference.whole_sequence import judged_frames
 
-        return (Frame(*each) for each in judged_frames(source, Options(**options)))
-    tracker = Tracker(**options)
-    return (tracked(tracker, frame) for frame in read_video(source))
+        return (Frame(*each) for each in judged_frames(source, fps, Options(**options)))
+    tracker = Tracker(**options | {"bgr": False})  # A source says its own channel order.
+    return (tracked(tracker, frame) for frame in open_source(source, fps).frames)
 
 
-def tracked(tracker: Tracker, frame: VideoFrame) -> Frame:
-    return Frame(frame.index, frame.time, tracker.update(frame.grey(), frame.time))
+def tracked(tracker: Tracker, frame: SourceFrame) -> Frame:
+    pixels = frame.grey()
+    size = pixels.shape[1], pixels.shape[0]
+    return Frame(frame.index, frame.time, tracker.update(pixels, frame.time), size)

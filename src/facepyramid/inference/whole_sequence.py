@@ -7,7 +7,6 @@ followed backwards from wherever a search found them.
 import math
 from collections.abc import Iterator
 from contextlib import closing
-from os import PathLike
 from pathlib import Path
 
 from facepyramid.errors import InputError
@@ -19,10 +18,11 @@ from facepyramid.inference.options import Options
 from facepyramid.inference.sightings import Sighting, Sightings
 from facepyramid.inference.tracks import Track
 from facepyramid.media.grey import GreyPicture
-from facepyramid.media.rewinding import Rewinder
-from facepyramid.media.video import VideoFrame, read_video
+from facepyramid.media.rewinding import FolderRewinder, Rewinder, Rewinding
+from facepyramid.media.sources import SourceFrame, VideoSource, is_address, open_source
+from facepyramid.media.video import shown
 
-Judged = Iterator[tuple[int, float, list[Face]]]
+Judged = Iterator[tuple[int, float, list[Face], tuple[int, int]]]
 
 # Eq. 8 in log odds. A frame adds its logit, up to a cap because frames are not independent, and
 # its log prior, less ln th. A track stands if that outweighs the odds against one starting at all,
@@ -30,15 +30,19 @@ Judged = Iterator[tuple[int, float, list[Face]]]
 _LOGIT_CAP, _LOG_THRESHOLD, _START_COST, _SHORT_VIDEO = 6.0, 1.0, 12.0, 12
 
 
-def judged_frames(source: str | PathLike[str], options: Options) -> Judged:
-    """Each frame's index, time and faces. A source that cannot be used is refused at once."""
-    path = Path(source)
-    if not path.is_file() and not path.is_dir() and (path.exists() or "://" in str(source)):
-        raise InputError(f"{source}: a whole-sequence decision needs a file, not a live source")
-    return _judged(open_finder(options), read_video(source), Rewinder(path))
+def judged_frames(source: VideoSource, fps: float, options: Options) -> Judged:
+    """Each frame's index, time, faces and size. A source that cannot be used is refused at once."""
+    path = Path(str(source))
+    is_special = path.exists() and not (path.is_file() or path.is_dir())
+    if isinstance(source, int) or is_address(source) or is_special:
+        raise InputError(
+            f"{shown(source)}: a whole-sequence decision needs a file, not a live source"
+        )
+    rewinder = FolderRewinder() if path.is_dir() else Rewinder(path)
+    return _judged(open_finder(options), open_source(source, fps).frames, rewinder)
 
 
-def _judged(finder: Finder, frames: Iterator[VideoFrame], rewinder: Rewinder) -> Judged:
+def _judged(finder: Finder, frames: Iterator[SourceFrame], rewinder: Rewinding) -> Judged:
     with closing(Sightings()) as sightings:
         damage = None
         try:
@@ -50,25 +54,22 @@ def _judged(finder: Finder, frames: Iterator[VideoFrame], rewinder: Rewinder) ->
         ids: dict[int, int] = {}
         for index, time, size in sightings.frames():
             surest = sightings.in_frame(index)[: finder.options.max_faces]
-            yield (
-                index,
-                time,
-                [
-                    Face(
-                        each.points,
-                        probability(each.evidence),
-                        size,
-                        ids.setdefault(each.track, len(ids)),
-                    )
-                    for each in surest
-                ],
-            )
+            faces = [
+                Face(
+                    each.points,
+                    probability(each.evidence),
+                    size,
+                    ids.setdefault(each.track, len(ids)),
+                )
+                for each in surest
+            ]
+            yield index, time, faces, size
     if damage:
         raise damage
 
 
 def _track_forwards(
-    finder: Finder, frames: Iterator[VideoFrame], rewinder: Rewinder, sightings: Sightings
+    finder: Finder, frames: Iterator[SourceFrame], rewinder: Rewinding, sightings: Sightings
 ) -> None:
     face_list = FaceList(finder)
     for frame in frames:
@@ -80,7 +81,7 @@ def _track_forwards(
             sightings.add(frame.index, _sighting(track), score)
 
 
-def _follow_backwards(finder: Finder, rewinder: Rewinder, sightings: Sightings) -> None:
+def _follow_backwards(finder: Finder, rewinder: Rewinding, sightings: Sightings) -> None:
     tracks: list[Track] = []
     index = len(rewinder)
     while index := (index if tracks else sightings.last_appearance(until=index)):

@@ -17,12 +17,13 @@ def written_whole(path: Path) -> Iterator[Path]:
         return
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".partial-{os.getpid()}{path.suffix}")
+    partial = target.with_name(f"{_hidden_name()}{path.suffix}")
     try:
         yield partial
         partial.replace(target)
     except OSError as error:
-        if error.errno and str(error.filename).endswith(partial.name):
+        is_about_it = str(error.filename).endswith(partial.name)
+        if is_about_it or (error.errno in (errno.ENOSPC, errno.EFBIG) and not error.filename):
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
@@ -35,10 +36,14 @@ def folder_written_whole(path: Path) -> Iterator[Path]:
     """As `written_whole`, for a folder that does not exist yet."""
     if path.exists():
         raise FileExistsError(errno.EEXIST, "exists already; remove it, or name another", str(path))
-    partial = path.with_name(f".partial-{os.getpid()}")
+    partial = path.with_name(_hidden_name())
     partial.mkdir(parents=True)
     try:
         yield partial
         partial.rename(path)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def _hidden_name() -> str:
+    return f".partial-{os.urandom(6).hex()}"

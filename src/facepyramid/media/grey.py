@@ -56,6 +56,13 @@ class GreyPicture:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         cv2.warpAffine(region, matrix, (width, height), out, flags, cv2.BORDER_REPLICATE)
 
+    def thumbnail(self, size: tuple[int, int]) -> Pixels:
+        """Of (width, height) single pixels, so that it costs the same for any picture."""
+        pixels = self._octaves[0]
+        if not pixels[0].flags.c_contiguous:  # OpenCV would copy all of it.
+            pixels = pixels[:: max(self.height // size[1], 1), :: max(self.width // size[0], 1)]
+        return self._grey(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST))
+
     def _grey(self, pixels: np.ndarray) -> np.ndarray:
         return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, self._to_grey)
 

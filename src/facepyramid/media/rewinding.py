@@ -8,6 +8,7 @@ from pathlib import Path
 
 from facepyramid.errors import InputError
 from facepyramid.media.grey import Pixels
+from facepyramid.media.sources import SourceFrame
 from facepyramid.media.video import VideoFrame, open_video, read_video
 
 _HELD_PIXELS, _HELD_FRAMES = 64_000_000, 250
@@ -37,8 +38,9 @@ class Rewinder:
         self._stamps_rise = True
         self._held: dict[int, Pixels] = {}
 
-    def note(self, frame: VideoFrame) -> None:
+    def note(self, frame: SourceFrame) -> None:
         """Call it with each frame of the first reading."""
+        assert isinstance(frame, VideoFrame)
         stamp = frame.decoded.pts
         self._stamps_rise &= stamp is not None and (not self._stamps or stamp > self._stamps[-1])
         self._stamps.append(stamp or 0)
@@ -84,3 +86,22 @@ class Rewinder:
                         yield replace(self._like, decoded=decoded)
             except av.FFmpegError:
                 return
+
+
+class FolderRewinder:
+    """As `Rewinder`, for frames that are files."""
+
+    def __init__(self) -> None:
+        self._frames: list[SourceFrame] = []
+
+    def note(self, frame: SourceFrame) -> None:
+        self._frames.append(frame)
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def __getitem__(self, index: int) -> Pixels:
+        return self._frames[index].grey()
+
+
+Rewinding = Rewinder | FolderRewinder

@@ -8,6 +8,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from PIL import Image, ImageOps
 
 from facepyramid.errors import InputError
 from facepyramid.media.files import written_whole
@@ -17,35 +18,48 @@ from facepyramid.media.video import open_video
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
 _TIME_BASE = Fraction(1, 90_000)
 _SAMPLE_RATE = 48_000
+_BT601 = 6
 
 
 @contextmanager
-def write_video(path: Path, source: Path | None = None) -> Iterator["VideoWriter"]:
-    """H.264 at `path`, with the frame rate and sound of `source`. It appears once it is whole."""
+def write_video(
+    path: Path, source: Path | None = None, rate: float = 30
+) -> Iterator["VideoWriter"]:
+    """H.264 at `path`, with the frame rate and sound of any `source`. It appears when whole."""
     if path.suffix.lower() not in VIDEO_SUFFIXES:
         raise InputError(f"{path}: video is written as {', '.join(VIDEO_SUFFIXES)}")
     with ExitStack() as stack:
         original = stack.enter_context(open_video(source)) if source else None
         partial = stack.enter_context(written_whole(path))
-        writer = VideoWriter(stack.enter_context(av.open(str(partial.absolute()), "w")), original)
+        output = stack.enter_context(av.open(str(partial.absolute()), "w"))
+        writer = VideoWriter(output, original, Fraction(rate).limit_denominator(1001))
         yield writer
         writer.finish()
 
 
 class VideoWriter:
     def __init__(
-        self, output: av.container.OutputContainer, source: av.container.InputContainer | None
+        self,
+        output: av.container.OutputContainer,
+        source: av.container.InputContainer | None,
+        rate: Fraction,
     ) -> None:
         self._output, self._last_pts = output, -1
-        rate = source.streams.video[0].guessed_rate if source else None
-        self._video = output.add_stream("libx264", rate or 30, {"crf": "20", "preset": "veryfast"})
+        self._shape = (0, 0)
+        rate = (source and source.streams.video[0].guessed_rate) or rate
+        self._video = output.add_stream("libx264", rate, {"crf": "20", "preset": "veryfast"})
         self._video.pix_fmt = "yuv420p"
+        self._video.codec_context.colorspace = (
+            _BT601  # Untagged, large frames would count as BT.709.
+        )
         self._video.codec_context.time_base = self._video.time_base = _TIME_BASE
         self._sound = _Sound(output, source) if source and source.streams.audio else None
 
     def write(self, rgb: Pixels, time: float) -> None:
-        """`time` is in seconds. Frames of another size than the first are scaled to it."""
-        height, width = rgb.shape[:2]
+        """`time` is in seconds. Frames of another size than the first are fitted into it."""
+        if self._last_pts >= 0 and rgb.shape[:2] != self._shape:
+            rgb = np.asarray(ImageOps.pad(Image.fromarray(rgb), self._shape[::-1]))
+        height, width = self._shape = rgb.shape[:2]
         # 4:2:0, which every player reads, needs even sides.
         even = cv2.copyMakeBorder(rgb, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
         if self._last_pts < 0:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from facepyramid.inference.alignment import Estimate, Priors
@@ -14,6 +14,8 @@ from facepyramid.media.grey import GreyPicture
 from facepyramid.pose import Pose
 
 Posed = TypeVar("Posed", Proposal, Estimate)
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # Proposals this close, in eye distances, would climb to the same pose.
 _SAME_PROPOSAL = 0.35
@@ -37,6 +39,10 @@ class Finder(ABC):
         self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
     ) -> list[Estimate]:
         """The most face-like pose near each start."""
+
+    def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """As `map`, for work that uses this finder."""
+        return list(map(work, items))
 
     def watch(self, frame: GreyPicture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
         """As `find`, in the next frame of a video."""

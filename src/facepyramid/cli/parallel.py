@@ -1,0 +1,61 @@
+"""Working through many inputs on all cores, in their order."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from typing import TypeVar
+
+import cv2
+
+from facepyramid.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Threads start at once, but take turns in Python. From this many items a core, processes pay.
+_WORTH_A_PROCESS = 200
+_CHUNK = 8
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Sequence[Item], jobs: int
+) -> Generator[Result, None, None]:
+    """As `map`. `work` must pickle. Only a few results wait to be taken."""
+    if (jobs := min(jobs, len(items))) <= 1:
+        yield from map(work, items)
+        return
+    import multiprocessing
+    from concurrent import futures
+
+    pool: futures.Executor
+    if len(items) < _WORTH_A_PROCESS * min(jobs, 4):
+        pool, size = futures.ThreadPoolExecutor(jobs), 1
+    else:
+        context = multiprocessing.get_context("spawn")
+        pool, size = futures.ProcessPoolExecutor(jobs, context, _start_worker), _CHUNK
+    pending: deque[futures.Future[list[Result]]] = deque()
+    try:
+        for first in range(0, len(items), size):
+            pending.append(pool.submit(_chunk, work, items[first : first + size]))
+            if len(pending) > 4 * jobs:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    except futures.BrokenExecutor as error:
+        raise InputError("a worker died, perhaps for lack of memory; try fewer --jobs") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _chunk(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    return list(map(work, items))
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The command stops it, between two files.
+    cv2.setNumThreads(1)

@@ -1,0 +1,172 @@
+"""Results as text: a table for people, and the formats that programs read."""
+
+import csv
+import json
+import shutil
+import tempfile
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TextIO
+
+from facepyramid.face import Face
+
+RESULTS_VERSION = 1
+
+_LANDMARKS = ("right_eye", "left_eye", "nose", "mouth_right", "mouth_left")
+
+
+class Finding(NamedTuple):
+    """What was found in one picture or frame."""
+
+    about: dict[str, Any]  # {"image": path}, or {"index": n, "time": s}
+    size: tuple[int, int]
+    faces: Sequence[Face]
+
+
+class Results(ABC):
+    opening = b""  # a pattern for the first bytes of a file in this format
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self._count = stream, 0
+
+    def add(self, finding: Finding) -> None:
+        self._write(finding)
+        self._count += 1
+
+    @abstractmethod
+    def _write(self, finding: Finding) -> None: ...
+
+    def finish(self) -> None:  # noqa: B027
+        """Call it after the last finding."""
+
+
+class JsonLines(Results):
+    """JSON Lines"""
+
+    opening = rb'\{"format_version"'
+
+    def _write(self, finding: Finding) -> None:
+        faces = [face.as_dict() for face in finding.faces]
+        record = {"format_version": RESULTS_VERSION, **finding.about, "faces": faces}
+        self._stream.write(json.dumps(record) + "\n")
+
+
+class Csv(Results):
+    """CSV, with a row for each face"""
+
+    opening = rb"(image|index,time),id,confidence,"
+    _COLUMNS = (
+        *("id", "confidence"),
+        *(f"{name}_{axis}" for name in _LANDMARKS for axis in "xy"),
+        *("box_x", "box_y", "box_w", "box_h", "roll"),
+    )
+
+    def _write(self, finding: Finding) -> None:
+        table = csv.writer(self._stream)
+        if not self._count:
+            table.writerow([*finding.about, *self._COLUMNS])
+        about = [_as_text(v) if isinstance(v, str) else v for v in finding.about.values()]
+        for face in map(Face.as_dict, finding.faces):
+            points = [value for point in face["landmarks"] for value in point]
+            table.writerow(
+                [*about, face["id"], face["confidence"], *points, *face["box"], face["roll"]]
+            )
+        if not finding.faces:
+            table.writerow(about + [""] * len(self._COLUMNS))
+
+
+def _as_text(path: str) -> str:
+    """A spreadsheet would run it as a formula. With `./` it still names the same file."""
+    return f"./{path}" if path.lstrip()[:1] in "=+-@" or path[0].isspace() else path
+
+
+class Coco(Results):
+    """COCO keypoints"""
+
+    opening = rb'\{"info": \{"description": "facepyramid'
+
+    def __init__(self, stream: TextIO) -> None:
+        super().__init__(stream)
+        self._annotations = 0
+        # The second list waits on disk, so that memory does not grow with the frames.
+        self._images = tempfile.SpooledTemporaryFile(2**20, "w+")  # noqa: SIM115
+        info = {"description": "facepyramid's faces, model-labelled", "version": RESULTS_VERSION}
+        category = {"id": 1, "name": "face", "keypoints": _LANDMARKS, "skeleton": []}
+        stream.write(
+            json.dumps({"info": info, "categories": [category]})[:-1] + ', "annotations": ['
+        )
+
+    def _write(self, finding: Finding) -> None:
+        (width, height), about, image_id = finding.size, finding.about, self._count + 1
+        name = about["image"] if "image" in about else f"frame_{about['index']:06}"
+        image = {"id": image_id, "file_name": name, "width": width, "height": height}
+        self._images.write("," * bool(self._count) + "\n" + json.dumps(image))
+        for face in finding.faces:
+            # COCO's (0, 0) is the top-left pixel's corner.
+            points = (face.landmarks + 0.5).round(2).tolist()
+            x, y, w, h = face.box
+            annotation = {
+                "id": self._annotations + 1,
+                "image_id": image_id,
+                "category_id": 1,
+                "keypoints": [value for point in points for value in (*point, 2)],
+                "num_keypoints": len(points),
+                "bbox": [round(value, 2) for value in (x + 0.5, y + 0.5, w, h)],
+                "area": round(w * h, 2),
+                "iscrowd": 0,
+                "score": round(face.confidence, 4),
+            } | ({} if face.id is None else {"track_id": face.id})
+            self._stream.write("," * bool(self._annotations) + "\n" + json.dumps(annotation))
+            self._annotations += 1
+
+    def finish(self) -> None:
+        self._stream.write('\n], "images": [')
+        with self._images as images:
+            images.seek(0)
+            shutil.copyfileobj(images, self._stream)
+        self._stream.write("\n]}\n")
+
+
+class Mot(Results):
+    """MOT Challenge text"""
+
+    opening = rb"\d+,\d+,(\d+\.\d\d,){4}[01]\.\d{4},-1,-1,-1\r?\n"
+
+    def _write(self, finding: Finding) -> None:
+        for face in finding.faces:  # Frames, ids and pixels count from 1.
+            x, y, w, h = face.box
+            self._stream.write(
+                f"{finding.about['index'] + 1},{(face.id or 0) + 1},"
+                f"{x + 1:.2f},{y + 1:.2f},{w:.2f},{h:.2f},{face.confidence:.4f},-1,-1,-1\n"
+            )
+
+
+class Table(Results):
+    """A row for each face, and one for each picture or frame without any."""
+
+    _COLUMNS = f"{'confidence':>10}  {'right eye':>14}  {'left eye':>14}  {'roll':>6}  {'box':>19}"
+
+    def _write(self, finding: Finding) -> None:
+        about, _, faces = finding
+        if "image" in about:
+            header = f"{self._COLUMNS}  image"
+            rows = [self._cells(face) for face in faces] or [f"{'no face':>10}"]
+            rows = [f"{row:{len(self._COLUMNS)}}  {printable(about['image'])}" for row in rows]
+        else:
+            header = f"{'frame':>6} {'time':>8} {'id':>3}  {self._COLUMNS}"
+            rows = [f"{face.id:3}  {self._cells(face)}" for face in faces] or [f"{'no face':>15}"]
+            rows = [f"{about['index']:6} {about['time']:8.3f} {row}" for row in rows]
+        if not self._count:
+            rows.insert(0, header)
+        self._stream.write("\n".join(rows) + "\n")
+
+    @staticmethod
+    def _cells(face: Face) -> str:
+        right, left = (f"{x:.1f}, {y:.1f}" for x, y in (face.right_eye, face.left_eye))
+        box = "{:.0f}, {:.0f} {:.0f}x{:.0f}".format(*face.box)
+        return f"{face.confidence:10.3f}  {right:>14}  {left:>14}  {face.roll:6.1f}  {box:>19}"
+
+
+def printable(text: str) -> str:
+    """With control characters escaped, so that a file's name cannot steer the terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
