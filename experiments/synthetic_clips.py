@@ -8,6 +8,8 @@ import numpy as np
 
 from facepyramid.data.labels import read_backgrounds
 from facepyramid.data.motion import Actor, render
+from facepyramid.data.turning import Turning
+from facepyramid.media.pictures import read_grey
 from facepyramid.pose import Pose
 
 SIZE, FRAMES = 400 + 300j, 120
@@ -61,3 +63,35 @@ def clips(data, sets, conditions, count):
         light, noise = rng.choice(conditions.lights), rng.normal(0, 3, (7, 300, 400, 1))
         lit = (frame * light + noise[n % 7] for n, frame in enumerate(frames))
         yield [frame.clip(0, 255).astype(np.uint8) for frame in lit], truth
+
+
+def hindered_clips(data, sets, count):
+    """One face, which a cover crosses or which turns to profile and back. Yields the frames, the
+    face's poses, and the share of it that shows in each frame."""
+    rng = np.random.default_rng(1)
+    backgrounds = read_backgrounds(data / "backgrounds", "val")
+    cells = np.arange(256) + 1j * np.arange(256)[:, None]
+    for number in range(count):
+        still = rng.choice(sets[rng.integers(len(sets))])
+        swing = np.sin(np.linspace(0, np.pi, FRAMES)).clip(max=0.9) / 0.9
+        yaws = swing * rng.uniform(0.9, 1.4) * rng.choice([-1, 1]) * (number % 2)
+        turning = Turning(np.repeat(still.faces[:1], FRAMES, 0), yaws + 1e-6)
+        heads = turning.pictures([read_grey(still.path)] * FRAMES)
+        cover = cv2.resize(colour(rng.choice(backgrounds))[..., 1], (256, 256))
+        towards, depth = cmath.rect(1, rng.uniform(0, 7)), rng.uniform(1.8, 3.6) * (1 - number % 2)
+        drift, light = rng.uniform(0.02, 0.1, 2), rng.choice([1, 0.5])
+        frames, poses, visible = [], [], []
+        for n, (head, points) in enumerate(zip(heads, turning.points, strict=True)):
+            shift = complex(*20 * np.sin(drift * n))
+            matrix = np.array([[2, 0, shift.real], [0, 2, shift.imag]])
+            frame = cv2.warpAffine(head, matrix, (256, 256), borderMode=cv2.BORDER_REPLICATE)
+            edge = 34 * (2 - depth * swing[n]) if depth else 1000
+            covered = ((cells - 127 - 127j - shift) / towards).real > edge
+            moved = np.roll(
+                cover, np.round([edge * towards.imag, edge * towards.real]).astype(int), (0, 1)
+            )
+            lit = np.where(covered, moved, frame) * light + rng.normal(0, 2, (256, 256))
+            frames.append(lit.clip(0, 255).astype(np.uint8))
+            poses.append(Pose.fit(*2 * points[[0, 1, 3]] + shift))
+            visible.append(np.clip((edge / 34 + 1) / 2, 0, 1))
+        yield frames, poses, np.array(visible)

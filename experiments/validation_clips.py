@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from synthetic_clips import HARD, clips
+from synthetic_clips import HARD, clips, hindered_clips
 
 import facepyramid
 from facepyramid.data.labels import read_faces_csv
@@ -24,6 +24,25 @@ def report(model, material):
     )
 
 
+def report_hindered(model, material):
+    tracker, held, visible, ids = facepyramid.Tracker(model=model), [], [], []
+    for frames, poses, shares in material:
+        tracker.reset()
+        own = [
+            [face.id for face in tracker.update(frame) if abs(face.pose.centre - pose.centre) < 30]
+            for frame, pose in zip(frames, poses, strict=True)
+        ]
+        held += map(bool, own)
+        visible += list(shares)
+        ids.append(len({id for each in own for id in each}))
+    held, visible = np.array(held), np.array(visible)
+    print(
+        f"turned or covered: held {held[visible > 0.3].mean():.1%} while 30% shows, "
+        f"reported {held[visible == 0].mean():.1%} while nothing does, "
+        f"id switches {np.maximum(np.array(ids) - 1, 0).sum()}"
+    )
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -31,3 +50,4 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     sets = [read_faces_csv(arguments.data / name / "faces.csv", "val") for name in ("cuhk", "aflw")]
     report(arguments.model, clips(arguments.data, sets, HARD, 40))
+    report_hindered(arguments.model, hindered_clips(arguments.data, sets, 60))

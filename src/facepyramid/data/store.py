@@ -14,13 +14,11 @@ from tqdm import tqdm
 from facepyramid.data.labels import LabelledPicture
 from facepyramid.errors import InputError
 from facepyramid.media.files import written_whole
-from facepyramid.media.grey import GreyPicture, Pixels, octaves
+from facepyramid.media.grey import LEAST_KEPT, GreyPicture, Pixels, octaves
 
 DEFAULT_CACHE = "~/.cache/facepyramid"
 
 _VERSION = 3
-# Coarser octaves than this many pixels across are quicker to make when they are needed.
-_LEAST_SIDE = 24
 
 
 class Store:
@@ -66,7 +64,7 @@ class Store:
     def __getitem__(self, number: int) -> GreyPicture:
         start, height, width = self._index[number].tolist()
         stored: list[Pixels] = []
-        while not stored or min(height, width) >= _LEAST_SIDE:
+        while not stored or min(height, width) >= LEAST_KEPT:
             stored.append(np.ndarray((height, width), np.uint8, self.bytes, start))
             start, height, width = start + height * width, height >> 1, width >> 1
         return GreyPicture(stored[0], halves=stored[1:])

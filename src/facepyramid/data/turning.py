@@ -19,10 +19,11 @@ _NODDING_SHARE = 0.2
 
 
 class Turning:
-    """One turned copy of each face. `points` (faces, 6) are the labels in the copies."""
+    """One turned copy of each face. `points` (faces, 6) are the labels in the copies.
+    Without `yaws`, in radians, each head turns or nods at random."""
 
-    def __init__(self, labels: Points, seed: int = 0) -> None:
-        rng, count = np.random.default_rng(seed), len(labels)
+    def __init__(self, labels: Points, yaws: np.ndarray | None = None) -> None:
+        rng, count = np.random.default_rng(0), len(labels)
         self._centres, self._axes = fit_poses(labels[:, ANCHORS])
         self._local = (labels - self._centres[:, None]) / self._axes[:, None]
         self._local[:, 2] = np.where(np.isnan(labels[:, 2]), MEAN_FACE[2], self._local[:, 2])
@@ -31,6 +32,8 @@ class Turning:
         onwards = np.sign(self._local[:, 2].real + rng.normal(0, 0.02, count))
         yaw, pitch = onwards * rng.uniform(0.3, 0.95, count), rng.uniform(0.25, 0.55, count)
         self._angles = np.where(self._nods, pitch * rng.choice([-1, 1, 1], count), yaw)
+        if yaws is not None:
+            self._nods, self._angles = np.zeros(count, bool), yaws
         local = self._local[..., None]
         shift = self._shift(local.real, local.imag, np.arange(count)[:, None, None])[..., 0]
         moved = self._local + shift * np.where(self._nods, 1j, 1)[:, None]

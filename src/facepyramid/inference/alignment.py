@@ -9,6 +9,7 @@ import numpy as np
 from facepyramid.fpga import outputs
 from facepyramid.fpga.gauss_newton import Expectation, gauss_newton_step
 from facepyramid.inference.engine import Engine
+from facepyramid.inference.looks import Looks
 from facepyramid.inference.model import Model
 from facepyramid.inference.patches import cut_patches
 from facepyramid.media.grey import GreyPicture
@@ -33,6 +34,7 @@ class Estimate(NamedTuple):
     logit: float  # of the probability that it is a face
     pose: Pose
     points: list[complex]  # the five landmarks, in the picture
+    looks: Looks | None = None
 
     @classmethod
     def of_mean_face(cls, logit: float, pose: Pose) -> "Estimate":
@@ -62,14 +64,15 @@ class Aligner:
     def _align(self, picture: GreyPicture, poses: list[Pose], priors: Priors) -> list[Estimate]:
         if self._ascent:
             poses = self._ascent(picture, poses, priors)
-        readings: dict[int, tuple[Pose, list[float]]] = {}
+        readings: dict[int, tuple[Looks, list[float]]] = {}
         climbing = list(range(len(poses)))
         for _ in range(1 if self._ascent else _MAX_STEPS):
             patches = cut_patches(picture, [poses[n] for n in climbing], *self._face_patch)
             rows = self._engine.run("likelihood", patches)[0].tolist()
             unfinished = []
-            for n, row in zip(climbing, rows, strict=True):
-                readings[n], z = (poses[n], row), row[outputs.MISALIGNMENT]
+            for n, patch, row in zip(climbing, patches, rows, strict=True):
+                readings[n] = Looks(patch, poses[n], self._face_patch[1]), row
+                z = row[outputs.MISALIGNMENT]
                 if not self._ascent:
                     sigma = math.exp(row[outputs.LOG_SIGMA])
                     poses[n] = gauss_newton_step(poses[n], z, sigma, priors[n])
@@ -94,20 +97,20 @@ class Aligner:
         for first in range(0, len(estimates), _BATCH):
             batch = estimates[first : first + _BATCH]
             patches = np.empty((2 * len(batch), size, size), np.uint8)
-            for n, (_, pose, points) in enumerate(batch):
+            for n, (_, pose, points, _) in enumerate(batch):
                 step = pose.axis * (span / size)
                 picture.sample(points[0], step, 1j * step, patches[2 * n])
                 picture.sample(points[1], -step, 1j * step, patches[2 * n + 1])
             pupils = self._engine.run("eyes", patches)[0].tolist()
-            for n, (_, pose, points) in enumerate(batch):
+            for n, (_, pose, points, _) in enumerate(batch):
                 points[0] += pose.axis * complex(*pupils[2 * n])
                 points[1] -= pose.axis * complex(*pupils[2 * n + 1]).conjugate()
 
 
-def _estimate(pose: Pose, read_at: Pose, row: list[float]) -> Estimate:
-    xy, (centre, axis) = row[outputs.LANDMARKS], read_at
+def _estimate(pose: Pose, looks: Looks, row: list[float]) -> Estimate:
+    xy, (centre, axis) = row[outputs.LANDMARKS], looks.pose
     points = [
         centre + axis * (mean + complex(x, y))
         for mean, x, y in zip(_MEAN_FACE, xy[::2], xy[1::2], strict=True)
     ]
-    return Estimate(row[outputs.FACE_LOGIT], pose, points)
+    return Estimate(row[outputs.FACE_LOGIT], pose, points, looks)

@@ -24,10 +24,10 @@ class OnnxEngine:
         settings.intra_op_num_threads = threads
         # Idle threads of one graph would otherwise spin on the cores that the next one needs.
         settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # A memory plan is kept for every input shape that was ever seen.
-        settings.enable_mem_pattern = False
         self._graphs = {}
         for part in model.parts:
+            # A memory plan is kept for every input shape, and pictures have any.
+            settings.enable_mem_pattern = part != "proposer"
             graph = model.read(f"{part}.onnx")
             session = onnxruntime.InferenceSession(graph, settings, ["CPUExecutionProvider"])
             self._graphs[part] = session, [output.name for output in session.get_outputs()]

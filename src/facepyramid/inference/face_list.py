@@ -58,6 +58,8 @@ class FaceList:
             self._search(picture, seen)
 
         self._finder.refine_eyes(picture, list(seen.values()))
+        if len(seen) < len(self._tracks):
+            self._carry(picture, seen)
         for track in self._tracks:
             if track in seen:
                 track.steady(seen[track].points)
@@ -103,6 +105,16 @@ class FaceList:
         ]
         if lost:
             self._admit(self._finder.recover(picture, lost, [track.pose for track in seen]), seen)
+
+    def _carry(self, picture: GreyPicture, seen: Seen) -> None:
+        places, accepts = Places(track.pose for track in seen), self._finder.accepts
+        for track in self._tracks:
+            estimate = None if track in seen else track.by_looks(picture, self.time)
+            if not estimate or not accepts(track.evidence_with(estimate), estimate.pose, picture):
+                continue
+            if places.take(estimate.pose):
+                track.carry(estimate)
+                seen[track] = estimate
 
     def _search(self, picture: GreyPicture, seen: Seen) -> None:
         """Steps 1 to 3 and 6: look everywhere for faces that are not in the list."""

@@ -4,6 +4,7 @@ import math
 
 from facepyramid.fpga.gauss_newton import Expectation
 from facepyramid.inference.alignment import Estimate
+from facepyramid.media.grey import GreyPicture
 from facepyramid.pose import Pose
 
 # The Markov prior's sigma for one frame, in eye distances.
@@ -15,18 +16,20 @@ _VELOCITY_GAIN, _COASTING = 0.25, 0.95
 # A landmark that moves less than this many eye distances is mostly noise, and is averaged.
 _NOISE = (0.012, 0.012, 0.025, 0.025, 0.025)
 _LEAST_GAIN = 0.2
+# A face that was sure for some frames is followed by its looks for a while, with these logits.
+_SURE_LOGIT, _PROVEN_FRAMES = 5.0, 4
+_CARRIED_SECONDS, _CARRIED_LOGITS = 1.0, (0.6, 1.2)
 
 
 class Track:
-    __slots__ = ("evidence", "hidden", "id", "log_prior", "points", "pose", "seen_at", "velocity")
-
     def __init__(self, id: int, estimate: Estimate, time: float) -> None:
-        self.id = id
+        self.id, self._sure_frames = id, 0
         self.restart(estimate, time)
 
     def restart(self, estimate: Estimate, time: float) -> None:
         """Take up a face that a search found."""
         self.pose, self.evidence = estimate.pose, estimate.logit
+        self.looks = estimate.looks
         self.points: tuple[complex, ...] = ()
         self.velocity = 0j  # pixels a frame
         self.hidden = 0  # frames since it was last seen
@@ -54,7 +57,27 @@ class Track:
             motion = estimate.pose.centre - self.pose.centre
             self.velocity += _VELOCITY_GAIN * (motion - self.velocity)
         self.pose, self.evidence = estimate.pose, self.evidence_with(estimate)
-        self.hidden, self.seen_at = 0, time
+        self.hidden, self.seen_at, self.looks = 0, time, estimate.looks
+        self._sure_frames += estimate.logit > _SURE_LOGIT
+
+    def by_looks(self, frame: GreyPicture, time: float) -> Estimate | None:
+        """Where a face that FPGA has just lost went. Its odds fall while FPGA does not see it."""
+        left = 1 - (time - self.seen_at) / _CARRIED_SECONDS
+        if not (self.looks and self.points and left > 0 and self._sure_frames >= _PROVEN_FRAMES):
+            return None
+        if not (looks := self.looks.found_in(frame, self.velocity)):
+            return None
+        motion = looks.pose.centre - self.looks.pose.centre
+        pose = Pose(self.pose.centre + motion, self.pose.axis)
+        logit = _CARRIED_LOGITS[0] + left * (_CARRIED_LOGITS[1] - _CARRIED_LOGITS[0])
+        return Estimate(logit, pose, [point + motion for point in self.points], looks)
+
+    def carry(self, estimate: Estimate) -> None:
+        """Take what `by_looks` gave. The face still counts as hidden from FPGA."""
+        hidden, seen_at = self.hidden, self.seen_at
+        self.hidden = 0
+        self.see(estimate, 0, seen_at)
+        self.hidden = hidden + 1
 
     def miss(self) -> None:
         """Coast, so that a face that passes behind another is looked for where it comes out."""

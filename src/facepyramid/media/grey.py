@@ -11,6 +11,9 @@ Pixels = NDArray[np.uint8]
 
 # A patch is read from the octave in which its pixels lie 0.8 to 1.6 pixels apart.
 FINEST_STEP = 0.8
+# Octaves under this many pixels across are quicker to make when they are needed.
+LEAST_KEPT = 16
+_BILINEAR = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
 class GreyPicture:
@@ -28,24 +31,31 @@ class GreyPicture:
     def keep_octaves(self) -> None:
         """Convert and halve the whole picture once. It pays before a search, and changes no
         sample."""
-        self._octaves[-1:] = octaves(self._grey(self._octaves[-1]))
+        self._octaves[-1:] = octaves(self._grey(self._octaves[-1]), LEAST_KEPT)
 
     def sample(self, centre: complex, right: complex, down: complex, out: Pixels) -> None:
         """Fill `out` (h, w) with the patch about `centre`, whose neighbouring pixels lie `right`
         and `down` apart in the picture. Past the picture's edge, the edge repeats."""
-        octave = min(max(math.frexp(abs(right) / FINEST_STEP)[1] - 1, 0), self._coarsest)
-        shrink = 0.5**octave
-        centre = (centre + (0.5 + 0.5j)) * shrink - (0.5 + 0.5j)
-        right, down = right * shrink, down * shrink
+        # Comparisons in place of min and max, whose calls would take as long as the warp.
+        octave = math.frexp(abs(right) / FINEST_STEP)[1] - 1
+        if octave > 0:
+            octave = octave if octave < self._coarsest else self._coarsest
+            shrink = 0.5**octave
+            centre = (centre + (0.5 + 0.5j)) * shrink - (0.5 + 0.5j)
+            right, down = right * shrink, down * shrink
+        else:
+            octave = 0
         height, width = out.shape
-        across, along = right * (width - 1) / 2, down * (height - 1) / 2
+        across, along = right * ((width - 1) / 2), down * ((height - 1) / 2)
         left, end_x = _span(centre.real, abs(across.real) + abs(along.real), self.width >> octave)
         top, end_y = _span(centre.imag, abs(across.imag) + abs(along.imag), self.height >> octave)
 
-        kept = min(octave, len(self._octaves) - 1)
-        halvings = octave - kept
+        halvings = octave + 1 - len(self._octaves)
+        if halvings < 0:
+            halvings = 0
         rows = slice(top << halvings, end_y << halvings)
-        region = self._grey(self._octaves[kept][rows, left << halvings : end_x << halvings])
+        region = self._octaves[octave - halvings][rows, left << halvings : end_x << halvings]
+        region = self._grey(region)
         for _ in range(halvings):
             region = _halved(region)
 
@@ -53,8 +63,7 @@ class GreyPicture:
         matrix = np.array(
             ((right.real, down.real, first.real), (right.imag, down.imag, first.imag))
         )
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        cv2.warpAffine(region, matrix, (width, height), out, flags, cv2.BORDER_REPLICATE)
+        cv2.warpAffine(region, matrix, (width, height), out, _BILINEAR, cv2.BORDER_REPLICATE)
 
     def thumbnail(self, size: tuple[int, int]) -> Pixels:
         """Of (width, height) single pixels, so that it costs the same for any picture."""
@@ -67,21 +76,25 @@ class GreyPicture:
         return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, self._to_grey)
 
 
-def octaves(grey: np.ndarray) -> list[np.ndarray]:
-    """The picture and its repeated halves, down to one pixel across."""
+def octaves(grey: np.ndarray, least: int = 1) -> list[np.ndarray]:
+    """The picture and its repeated halves, down to `least` pixels across."""
     halves = [grey]
-    while min(halves[-1].shape) > 1:
+    while min(halves[-1].shape) >= 2 * least:
         halves.append(_halved(halves[-1]))
     return halves
 
 
 def _span(middle: float, reach: float, length: int) -> tuple[int, int]:
     """The pixels that interpolation touches along one axis; never empty."""
-    start = min(max(int(middle - reach), 0), length - 1)
-    return start, min(max(int(middle + reach) + 2, start + 1), length)
+    start, end = int(middle - reach), int(middle + reach) + 2
+    if 0 <= start < end <= length:
+        return start, end
+    start = min(max(start, 0), length - 1)
+    return start, min(max(end, start + 1), length)
 
 
 def _halved(grey: np.ndarray) -> np.ndarray:
-    height, width = grey.shape[0] // 2, grey.shape[1] // 2
-    even = grey[: 2 * height, : 2 * width]
-    return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+    height, width = grey.shape
+    if (height | width) & 1:
+        grey = grey[: height & -2, : width & -2]
+    return cv2.resize(grey, (width >> 1, height >> 1), None, 0, 0, cv2.INTER_AREA)

@@ -83,9 +83,8 @@ class _Rewriter:
             self._add("QLinearAdd", operands, total.name, domain="com.microsoft")
         elif node.op_type == "Relu" and sources[0] and sources[0].low == 0:
             self._bytes[result] = sources[0]  # Saturation at 0 has done it.
-        elif node.op_type == "Resize" and sources[0]:
-            resized = self._add("Resize", [sources[0].name, *node.input[1:]], **settings)
-            self._bytes[result] = sources[0]._replace(name=resized)
+        elif node.op_type == "Resize" and sources[0] and node.input[0] in self._given:
+            self._double(sources[0], self._given[node.input[0]].shape[1], result)
         elif node.op_type in ("Transpose", "Reshape") and sources[0]:
             rest = map(self.as_floats, node.input[1:])
             moved = self._add(node.op_type, [sources[0].name, *rest], **settings)
@@ -134,6 +133,16 @@ class _Rewriter:
         rows = self._add("Transpose", [pairs.name], perm=[0, 2, 3, 1])
         rows = self._add("Reshape", [rows, np.array([0, 0, -1, len(weight)])])
         self._add("Transpose", [rows], target.name, perm=[0, 3, 1, 2])
+
+    def _double(self, source: _Bytes, channels: int, result: str) -> None:
+        """A backward template's enlargement, as copies of whole cells and rows: Resize is slow."""
+        cells = self._add("Transpose", [source.name], perm=[0, 2, 3, 1])
+        for axis in (3, 2):
+            cells = self._add("Concat", [cells, cells], axis=axis)
+        cells = self._add("Reshape", [cells, np.array([0, -1, 0, channels])])
+        self._bytes[result] = source._replace(
+            name=self._add("Transpose", [cells], perm=[0, 3, 1, 2])
+        )
 
     def _add_convolution(
         self,
