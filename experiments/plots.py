@@ -45,3 +45,15 @@ def save(figure, path):
     path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=110, pil_kwargs={"lossless": True})
     plt.close(figure)
+
+
+def accuracy_against_time(points, highlighted, path):
+    """`points` has each detector's milliseconds and its share of precisely found eyes."""
+    figure, (axis,) = panels(("milliseconds a BioID picture", "both eyes within 5% (%)"))
+    figure.set_size_inches(6, 3.4)
+    for name, point in points.items():
+        axis.plot(*point, "o", color="C0" if name in highlighted else "0.4")
+        axis.annotate(name, point, (0, -13), textcoords="offset points", ha="center")
+    axis.set(xscale="log", xlim=(0.3, 12), ylim=(0, 100))
+    axis.set_xticks(ticks := [0.5, 1, 2, 5, 10], map(str, ticks))
+    save(figure, path)

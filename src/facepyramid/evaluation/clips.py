@@ -42,16 +42,16 @@ def score_boxes(found: Sequence[Sequence[Face]], boxes: Mapping[int, Sequence[fl
     """`boxes` has one face's (x, y, w, h) for each labelled frame."""
     ids: list[int | None] = []
     for n in sorted(boxes):
-        if holders := [face.id for face in found[n] if _holds(face, *boxes[n])]:
+        if holders := [face.id for face in found[n] if holds(face.points, *boxes[n])]:
             # A second face that enters the box does not take it from the first.
             ids.append(ids[-1] if ids and ids[-1] in holders else holders[0])
     others = sum(len(found[n]) for n in boxes) - len(ids)
     return BoxScore(len(ids) / len(boxes), others, sum(a != b for a, b in pairwise(ids)))
 
 
-def _holds(face: Face, x: float, y: float, width: float, height: float) -> bool:
+def holds(points: Sequence[complex], x: float, y: float, width: float, height: float) -> bool:
     """The eyes' midpoint is in the box's upper 80% or 10% above it, and they fit in its width."""
-    right, left = face.points[:2]
+    right, left = points[:2]
     middle = (right + left) / 2
     inside = x <= middle.real <= x + width and y - 0.1 * height <= middle.imag <= y + 0.8 * height
     return inside and abs(left - right) < width

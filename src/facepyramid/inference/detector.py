@@ -17,8 +17,8 @@ from facepyramid.media.pictures import PictureSource, read_grey
 from facepyramid.pose import Pose
 
 _DEFAULT_REACH_DIVISOR = 128
-# A second pass starts nearer the pupil. The tracker averages over frames instead.
-_EYE_PASSES = 2
+# Eyes that the refiner moved by more eye distances get a second pass, which starts nearer.
+_FAR = 0.04
 
 
 class Detector:
@@ -55,8 +55,14 @@ class Detector:
         return self._faces(picture, sure)
 
     def _faces(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> list[Face]:
-        for _ in range(_EYE_PASSES):
-            self._finder.refine_eyes(picture, estimates)
+        before = [each.points[:2] for each in estimates]
+        self._finder.refine_eyes(picture, estimates)
+        again = [
+            each
+            for each, (right, left) in zip(estimates, before, strict=True)
+            if max(abs(each.points[0] - right), abs(each.points[1] - left)) > _FAR * each.pose.scale
+        ]
+        self._finder.refine_eyes(picture, again)
         size = picture.width, picture.height
         return [Face(tuple(each.points), probability(each.logit), size) for each in estimates]
 

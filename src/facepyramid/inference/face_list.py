@@ -151,11 +151,11 @@ def follow(
     taken: Sequence[Pose] = (),
 ) -> Seen:
     """Steps 4 and 5: move each track onto its face, if it is there and not `taken`."""
-    claims = [
-        (track.hidden > 0, track.surprise(estimate), track, estimate)
-        for track, estimate in zip(tracks, finder.follow(picture, tracks), strict=True)
-        if finder.accepts(track.evidence_with(estimate), estimate.pose, picture)
-    ]
+    claims = []
+    for track, estimate in zip(tracks, finder.follow(picture, tracks), strict=True):
+        track.last_logit = estimate.logit
+        if finder.accepts(track.evidence_with(estimate), estimate.pose, picture):
+            claims.append((track.hidden > 0, track.surprise(estimate), track, estimate))
     # Where two tracks land on one face, it belongs to the one that expected it there.
     seen: Seen = {}
     places = Places(taken)

@@ -20,19 +20,24 @@ class Places:
         self, taken: Iterable[Pose] = (), distance: float = SAME_FACE, same_scale: bool = False
     ) -> None:
         self._poses = sorted(taken, key=_x)
-        self._largest = max((pose.scale for pose in self._poses), default=0.0)
+        self._largest = max([0.0] + [pose.scale for pose in self._poses])
         self._distance, self._same_scale = distance, same_scale
 
     def take(self, pose: Pose) -> bool:
         """Take the place of `pose` if it is free, and say whether it was."""
-        reach = self._distance * max(self._largest, pose.scale)
-        first = bisect.bisect_left(self._poses, _x(pose) - reach, key=_x)
-        last = bisect.bisect_right(self._poses, _x(pose) + reach, key=_x)
-        if any(self._coincide(pose, other) for other in self._poses[first:last]):
+        if not self.is_free(pose):
             return False
         bisect.insort(self._poses, pose, key=_x)
         self._largest = max(self._largest, pose.scale)
         return True
+
+    def is_free(self, pose: Pose) -> bool:
+        if not self._poses:
+            return True
+        reach = self._distance * max(self._largest, pose.scale)
+        first = bisect.bisect_left(self._poses, _x(pose) - reach, key=_x)
+        last = bisect.bisect_right(self._poses, _x(pose) + reach, key=_x)
+        return not any(self._coincide(pose, other) for other in self._poses[first:last])
 
     def _coincide(self, pose: Pose, other: Pose) -> bool:
         reach = self._distance * max(abs(pose.axis), abs(other.axis))

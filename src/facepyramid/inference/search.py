@@ -19,7 +19,7 @@ from facepyramid.pose import Pose, cell_pose
 MAX_SEARCHED_PIXELS, MAX_PROPOSALS = 2**28, 200_000
 
 # A lower threshold finds fainter faces, and gives FPGA more proposals to reject.
-_MIN_LOGIT = -2.0
+_MIN_LOGIT = -1.4
 # One pass of the pyramid covers two octaves, so passes this far apart overlap.
 _SCALE_STEP = 3.0
 # The eye distance of a face that fills the picture, over the picture's shorter side.
@@ -55,8 +55,11 @@ class Search(ABC):
     def propose(self, pixels: Pixels) -> Iterator[Proposal]:
         """The faces in (1, H, W) grey levels, in their own coordinates."""
 
-    def everywhere(self, picture: GreyPicture, reach: float, max_roll: float) -> list[Proposal]:
-        """Proposals from an eye distance of `reach` pixels up to faces that fill the picture."""
+    def everywhere(
+        self, picture: GreyPicture, reach: float, max_roll: float, passes: float = math.inf
+    ) -> list[Proposal]:
+        """Proposals from an eye distance of `reach` pixels up to faces that fill the picture, or
+        as far as this many `passes` go."""
         turns = [1, 1j, -1j][: 3 if max_roll > _ROLL_RANGE else 1]
         turns += [-1] * (max_roll > 90 + _ROLL_RANGE)
         largest = _LARGEST_FACE * min(picture.width, picture.height)
@@ -75,7 +78,7 @@ class Search(ABC):
                 proposals += itertools.islice(found, MAX_PROPOSALS + 1 - len(proposals))
             if len(proposals) > MAX_PROPOSALS:
                 raise InputError(f"over {MAX_PROPOSALS:,} face-like places; raise min_eye_distance")
-            if step * self._eye_distances[1] >= largest:
+            if step * self._eye_distances[1] >= largest or (passes := passes - 1) < 1:
                 return proposals
             step *= self._scale_step
 

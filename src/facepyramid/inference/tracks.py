@@ -18,6 +18,7 @@ _NOISE = (0.012, 0.012, 0.025, 0.025, 0.025)
 _LEAST_GAIN = 0.2
 # A face that was sure for some frames is followed by its looks for a while, with these logits.
 _SURE_LOGIT, _PROVEN_FRAMES = 5.0, 4
+_NO_TRACE = -5.0  # Under this logit, what it follows is no part of a face.
 _CARRIED_SECONDS, _CARRIED_LOGITS = 1.0, (0.6, 1.2)
 
 
@@ -29,7 +30,7 @@ class Track:
     def restart(self, estimate: Estimate, time: float) -> None:
         """Take up a face that a search found."""
         self.pose, self.evidence = estimate.pose, estimate.logit
-        self.looks = estimate.looks
+        self.looks, self.last_logit = estimate.looks, estimate.logit
         self.points: tuple[complex, ...] = ()
         self.velocity = 0j  # pixels a frame
         self.hidden = 0  # frames since it was last seen
@@ -62,6 +63,8 @@ class Track:
 
     def by_looks(self, frame: GreyPicture, time: float) -> Estimate | None:
         """Where a face that FPGA has just lost went. Its odds fall while FPGA does not see it."""
+        if self.last_logit < _NO_TRACE:
+            return None
         left = 1 - (time - self.seen_at) / _CARRIED_SECONDS
         if not (self.looks and self.points and left > 0 and self._sure_frames >= _PROVEN_FRAMES):
             return None

@@ -9,11 +9,14 @@ from facepyramid.inference.finders.base import Finder, Item, Result, distinct_st
 from facepyramid.inference.lockstep import Lockstep
 from facepyramid.inference.model import Model
 from facepyramid.inference.options import Options
+from facepyramid.inference.places import Places
 from facepyramid.inference.search import Proposal, PyramidSearch
 from facepyramid.media.grey import GreyPicture
 from facepyramid.pose import Pose
 
 _PICTURES_AT_ONCE = 32
+_LIKELY = 0.0  # a proposal's logit
+_SMALL, _CLOSER = 1.3, 0.7  # times the reach
 
 
 class DefaultFinder(Finder):
@@ -43,8 +46,17 @@ class DefaultFinder(Finder):
     def find(
         self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()
     ) -> list[Estimate]:
-        proposals = self._search.everywhere(picture, reach, self.options.max_roll)
-        return self._confirm(picture, proposals, known)
+        found = self.watch(picture, reach, known)
+        # The faces of a group are of about one size. Where some are near the default reach, more
+        # lie just under it.
+        if not self.options.min_eye_distance and any(e.pose.scale < _SMALL * reach for e in found):
+            closer = self._search.everywhere(picture, _CLOSER * reach, self.options.max_roll, 1)
+            found += self._confirm(picture, closer, [*known, *(each.pose for each in found)])
+        return sorted(found, key=lambda each: -each.logit)
+
+    def watch(self, frame: GreyPicture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
+        proposals = self._search.everywhere(frame, reach, self.options.max_roll)
+        return self._confirm(frame, proposals, known)
 
     def align(
         self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
@@ -63,5 +75,16 @@ class DefaultFinder(Finder):
     def _confirm(
         self, picture: GreyPicture, proposals: list[Proposal], known: Sequence[Pose]
     ) -> list[Estimate]:
-        estimates = self.align(picture, distinct_starts(proposals, known))
-        return self.faces(picture, [self._aligner.reconsider(picture, e) for e in estimates], known)
+        """The likely proposals go first, since many of the others are parts of their faces."""
+        found: list[Estimate] = []
+        for is_likely in (True, False):
+            taken = [*known, *(each.pose for each in found)]
+            places = Places(taken)
+            own = [
+                p for p in proposals if (p.logit > _LIKELY) == is_likely and places.is_free(p.pose)
+            ]
+            if own:
+                estimates = self.align(picture, distinct_starts(own, ()))
+                estimates = [self._aligner.reconsider(picture, each) for each in estimates]
+                found += self.faces(picture, estimates, taken)
+        return sorted(found, key=lambda each: -each.logit)
