@@ -15,7 +15,7 @@ BEYOND := $(addprefix run-behnke_,shifted augmented augmented_moving large large
 BEYOND += $(addprefix run-behnke_,short no_feedback no_lateral unsigned adam)
 COLOUR := run-behnke_cuhk run-behnke_colour
 
-.PHONY: demo test lint accuracy benchmark model optimisers behnke behnke-beyond park
+.PHONY: demo test lint wheel accuracy benchmark training-speed fine-tune model optimisers behnke behnke-beyond park
 
 demo: $(INSTALLED)  ## detect and track, into demo-output/
 	$(BIN)/facepyramid detect src/facepyramid/data/portraits/*.jpg -o demo-output/
@@ -25,7 +25,7 @@ demo: $(INSTALLED)  ## detect and track, into demo-output/
 	@echo "Open the pictures and tracked.mp4 in demo-output/"
 
 test: $(INSTALLED)
-	FACEPYRAMID_DATA=$(DATA) $(BIN)/pytest
+	FACEPYRAMID_DATA=$(DATA) $(BIN)/pytest -n auto --maxprocesses 4
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -33,13 +33,24 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+wheel: $(INSTALLED)  ## build the wheel, and try it as a new user would
+	.ci/wheel
+
 accuracy: $(INSTALLED)  ## the accuracy tables of docs/benchmarks.md
 	$(BIN)/python experiments/accuracy.py $(DATA) --test
 	$(BIN)/python experiments/accuracy.py $(DATA)
 	$(BIN)/python experiments/validation_clips.py $(DATA)
 
-benchmark: $(PEERS)/.installed  ## the speed table; YUNET=file.onnx adds YuNet
-	PYTHONPATH=src $(PEERS)/bin/python experiments/speed.py $(DATA) $(if $(YUNET),--yunet $(YUNET))
+benchmark: $(PEERS)/.installed  ## against the peers; YUNET=file.onnx and DLIB=file.dat add those
+	$(if $(DLIB),$(PEERS)/bin/python -c 'import dlib' || $(PEERS)/bin/pip install dlib)
+	PYTHONPATH=src $(PEERS)/bin/python experiments/benchmark.py $(DATA) \
+		$(if $(YUNET),--yunet $(YUNET)) $(if $(DLIB),--dlib $(DLIB))
+
+training-speed: $(INSTALLED)  ## examples a second for each recipe
+	$(BIN)/python experiments/training_speed.py $(DATA) trainer.precision=$(PRECISION) threads=1
+
+fine-tune: $(INSTALLED)  ## the runs and figures of docs/fine-tuning.md
+	$(BIN)/python experiments/fine_tune.py $(DATA) trainer.precision=$(PRECISION) threads=1
 
 model: $(INSTALLED)  ## train and export the default model
 	$(TRAIN) experiment=proposer

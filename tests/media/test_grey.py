@@ -16,9 +16,9 @@ def patch(picture, centre, step):
 @given(
     st.tuples(st.integers(1, 150), st.integers(1, 150)),
     st.complex_numbers(max_magnitude=200),
-    st.builds(cmath.rect, st.floats(0.1, 40), st.floats(-3, 3)),
+    st.builds(cmath.rect, st.floats(0.1, 6.3), st.floats(-3, 3)),
 )
-def test_keeping_octaves_changes_no_sample(shape, centre, step):
+def test_keeping_octaves_changes_no_fine_sample(shape, centre, step):
     pixels = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8)
     kept = GreyPicture(pixels)
     kept.keep_octaves()
@@ -27,12 +27,14 @@ def test_keeping_octaves_changes_no_sample(shape, centre, step):
     )
 
 
-@given(st.floats(0.5, 14), st.floats(100, 150))
+@given(st.floats(0.5, 20), st.floats(100, 150))
 def test_every_octave_keeps_the_coordinates(step, x):
-    ramp = GreyPicture(np.tile(np.arange(0, 512, 2).clip(max=255).astype(np.uint8), (256, 1)))
-    x, step = x / 2, step / 1.5
+    ramp = np.tile(np.arange(0, 512, 2).clip(max=255).astype(np.uint8), (256, 1))
+    x, step = x / 10 + 50, step / 1.5
     expected = 2 * (x + step * (np.arange(8) - 3.5))
-    np.testing.assert_allclose(patch(ramp, x + 128j, step)[0], expected, atol=0.6)
+    np.testing.assert_allclose(patch(GreyPicture(ramp), x + 128j, step)[0], expected, atol=0.6)
+    down = patch(GreyPicture(ramp.T.copy()), 128 + x * 1j, step)[:, 0]
+    np.testing.assert_allclose(down, expected, atol=0.6)
 
 
 def test_shrinking_does_not_alias():

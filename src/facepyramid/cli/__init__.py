@@ -39,6 +39,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         report(error)
         return 1
+    except ModuleNotFoundError as error:  # as in an install without torch
+        report(InputError(f"this needs {error.name}; install facepyramid with its dependencies"))
+        return 1
     except KeyboardInterrupt:
         return _INTERRUPTED
 

@@ -16,11 +16,13 @@ _ALIKE = 0.6  # correlation
 
 def is_cut(before: Pixels, after: Pixels) -> bool:
     """For the thumbnails of two frames."""
-    if cv2.norm(before, after, cv2.NORM_L1) < 2 * _NOISE * before.size:
+    if (mean_change := cv2.norm(before, after, cv2.NORM_L1) / before.size) < 2 * _NOISE:
+        return False
+    contrast = max(cv2.meanStdDev(before)[1].item(), cv2.meanStdDev(after)[1].item())
+    if mean_change < 2 * _CHANGE * contrast:
         return False
     before, after = _halved(before), _halved(after)
-    change = cv2.absdiff(before, after).ravel()
-    contrast = max(cv2.meanStdDev(each)[1].item() for each in (before, after))
+    change = cv2.absdiff(before, after)
     if np.count_nonzero(change > _NOISE + _CHANGE * contrast) < change.size / 2:
         return False
     middle = before[_SHAKE:-_SHAKE, _SHAKE:-_SHAKE]

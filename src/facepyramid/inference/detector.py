@@ -34,7 +34,7 @@ class Detector:
 
     def __call__(self, image: PictureSource) -> list[Face]:
         """The faces in the picture, surest first."""
-        picture = read_grey(image, self.options.bgr)
+        picture = self._finder.prepared(read_grey(image, self.options.bgr))
         reach = self.options.reach(max(picture.width, picture.height), _DEFAULT_REACH_DIVISOR)
         return self._faces(picture, self._finder.find(picture, reach)[: self.options.max_faces])
 
@@ -49,7 +49,7 @@ class Detector:
 
         A find is a `Face`, a box (x, y, w, h), the right and left eye (2, 2), or landmarks (5, 2).
         """
-        picture = read_grey(image, self.options.bgr)
+        picture = self._finder.prepared(read_grey(image, self.options.bgr))
         estimates = self._finder.align(picture, [_pose_of(face) for face in faces])
         sure = [each for each in estimates if self._finder.is_sure(each.logit)]
         return self._faces(picture, sure)

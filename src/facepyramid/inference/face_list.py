@@ -49,6 +49,7 @@ class FaceList:
     def update(self, picture: GreyPicture, time: float | None) -> Seen:
         """The tracks that the next frame shows."""
         self._advance(picture, self.time + _ASSUMED_FRAME_TIME if time is None else time)
+        picture = self._finder.prepared(picture, self._thumbnail)
         seen: Seen = {}
         if self._finder.follows:
             seen = follow(self._finder, picture, self._tracks, self.time)

@@ -89,7 +89,7 @@ def _follow_backwards(finder: Finder, rewinder: Rewinding, sightings: Sightings)
             estimate = Estimate(each.evidence, each.pose, list(each.points))
             tracks.append(Track(each.track, estimate, math.nan))
         size, index = sightings.size(index), index - 1
-        picture, there = GreyPicture(rewinder[index]), sightings.in_frame(index)
+        picture, there = finder.prepared(GreyPicture(rewinder[index])), sightings.in_frame(index)
         same_size = (picture.width, picture.height) == size
         tracks = [t for t in tracks if same_size and all(t.id != each.track for each in there)]
         seen = follow(finder, picture, tracks, math.nan, [each.pose for each in there])

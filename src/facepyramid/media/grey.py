@@ -13,6 +13,8 @@ Pixels = NDArray[np.uint8]
 FINEST_STEP = 0.8
 # Octaves under this many pixels across are quicker to make when they are needed.
 LEAST_KEPT = 16
+_DARK = 12  # the mean grey level
+_BRIGHTER = (255 * np.linspace(0, 1, 256) ** 0.6).round().astype(np.uint8)
 _BILINEAR = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
@@ -29,8 +31,7 @@ class GreyPicture:
         self._to_grey = cv2.COLOR_BGR2GRAY if bgr else cv2.COLOR_RGB2GRAY
 
     def keep_octaves(self) -> None:
-        """Convert and halve the whole picture once. It pays before a search, and changes no
-        sample."""
+        """Convert and halve the whole picture once. It pays before a search."""
         self._octaves[-1:] = octaves(self._grey(self._octaves[-1]), LEAST_KEPT)
 
     def sample(self, centre: complex, right: complex, down: complex, out: Pixels) -> None:
@@ -55,7 +56,13 @@ class GreyPicture:
             halvings = 0
         rows = slice(top << halvings, end_y << halvings)
         region = self._octaves[octave - halvings][rows, left << halvings : end_x << halvings]
-        region = self._grey(region)
+        if halvings > 2:  # 4x4 samples of each pixel will do, and spare reading most rows.
+            apart, halvings = 1 << halvings - 2, 2
+            region = self._grey(region[apart // 2 :: apart])
+            region = cv2.resize(region, (region.shape[1] // apart, len(region)))
+            centre -= 0.125j / apart  # Those rows lie half a row low.
+        else:
+            region = self._grey(region)
         for _ in range(halvings):
             region = _halved(region)
 
@@ -71,6 +78,12 @@ class GreyPicture:
         if not pixels[0].flags.c_contiguous:  # OpenCV would copy all of it.
             pixels = pixels[:: max(self.height // size[1], 1), :: max(self.width // size[0], 1)]
         return self._grey(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST))
+
+    def brightened(self, thumbnail: Pixels) -> "GreyPicture":
+        """Itself, unless it is so dark that the networks would take its faces for noise."""
+        if cv2.sumElems(thumbnail)[0] >= _DARK * thumbnail.size:
+            return self
+        return GreyPicture(np.asarray(cv2.LUT(self._grey(self._octaves[0]), _BRIGHTER), np.uint8))
 
     def _grey(self, pixels: np.ndarray) -> np.ndarray:
         return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, self._to_grey)

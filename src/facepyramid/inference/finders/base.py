@@ -10,7 +10,7 @@ from facepyramid.inference.options import Options
 from facepyramid.inference.places import Places
 from facepyramid.inference.search import Proposal
 from facepyramid.inference.tracks import Track
-from facepyramid.media.grey import GreyPicture
+from facepyramid.media.grey import GreyPicture, Pixels
 from facepyramid.pose import Pose
 
 Posed = TypeVar("Posed", Proposal, Estimate)
@@ -43,6 +43,10 @@ class Finder(ABC):
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """As `map`, for work that uses this finder."""
         return list(map(work, items))
+
+    def prepared(self, picture: GreyPicture, thumbnail: Pixels | None = None) -> GreyPicture:
+        """The picture as the other methods are to be given it."""
+        return picture
 
     def watch(self, frame: GreyPicture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
         """As `find`, in the next frame of a video."""

@@ -11,7 +11,7 @@ from facepyramid.inference.model import Model
 from facepyramid.inference.options import Options
 from facepyramid.inference.places import Places
 from facepyramid.inference.search import Proposal, PyramidSearch
-from facepyramid.media.grey import GreyPicture
+from facepyramid.media.grey import GreyPicture, Pixels
 from facepyramid.pose import Pose
 
 _PICTURES_AT_ONCE = 32
@@ -42,6 +42,9 @@ class DefaultFinder(Finder):
         while batch := list(itertools.islice(items, _PICTURES_AT_ONCE)):
             results += self._lockstep.map(work, batch)
         return results
+
+    def prepared(self, picture: GreyPicture, thumbnail: Pixels | None = None) -> GreyPicture:
+        return picture.brightened(picture.thumbnail((16, 12)) if thumbnail is None else thumbnail)
 
     def find(
         self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()

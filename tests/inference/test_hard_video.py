@@ -1,0 +1,64 @@
+import cv2
+import numpy as np
+import pytest
+
+from facepyramid import Tracker
+from facepyramid.data.motion import Actor, render
+from facepyramid.data.turning import Turning
+from facepyramid.media.grey import GreyPicture
+from facepyramid.pose import Pose
+
+HERE = Pose.of(28, 0, 120, 80)
+
+
+def room(seed):
+    blocks = np.random.default_rng(seed).integers(30, 226, (8, 12, 1), np.uint8).repeat(3, 2)
+    return cv2.resize(blocks, (240, 160), interpolation=cv2.INTER_CUBIC)
+
+
+def shot(seed, name="astronaut.jpg"):
+    return next(render(room(seed), [Actor.from_portrait(name, lambda _: HERE)], 1))[0]
+
+
+def ids(frames):
+    return [[face.id for face in faces] for faces in map(Tracker().update, frames)]
+
+
+def test_a_cut_ends_the_tracks_and_finds_the_new_face_at_once():
+    first, second = shot(0), shot(1, "grace_hopper.jpg")
+    assert ids([first] * 3 + [second] * 20 + [first] * 2) == [[0]] * 3 + [[1]] * 20 + [[2]] * 2
+
+
+@pytest.mark.parametrize("level", [0, 255])
+def test_a_few_blank_frames_are_no_cut(level):
+    frame = shot(0)
+    assert ids([frame] * 3 + [np.full_like(frame, level)] * 4 + [frame]) == [[0]] * 3 + [[]] * 4 + [
+        [0]
+    ]
+
+
+def test_shaking_and_a_change_of_light_are_no_cut():
+    rng, frame = np.random.default_rng(0), shot(0)
+    shaken = [np.roll(frame, rng.integers(-12, 13, 2), (0, 1)) for _ in range(20)]
+    assert ids([*shaken, frame, frame // 3, frame]) == [[0]] * 23
+
+
+def test_a_head_that_turns_to_profile_keeps_its_track(astronaut, detector):
+    right, left, nose, *corners = detector(astronaut)[0].points
+    labels = np.array([[right, left, nose, np.mean(corners), *corners]] * 40)
+    turning = Turning(labels, 1.3 * np.sin(np.linspace(0.01, 3.1, 40)))
+    assert ids(turning.pictures([GreyPicture(astronaut)] * 40)) == [[0]] * 40
+
+
+def test_confidence_falls_as_a_face_is_covered_and_then_it_is_not_reported():
+    tracker, frame, confidences = Tracker(), shot(0), []
+    for top in [160] * 6 + list(range(130, 20, -2)) + [20] * 3:
+        frame[top:] = room(2)[: 160 - top]
+        confidences += [face.confidence for face in tracker.update(frame)] or [0]
+    assert confidences[5] > 0.999
+    assert any(0.8 <= each < 0.98 for each in confidences)
+    assert confidences[-1] == 0
+
+
+def test_a_face_in_the_dark_is_found():
+    assert ids([shot(0) // 25] * 3) == [[0]] * 3
