@@ -28,6 +28,16 @@ trainer:  # arguments of lightning.Trainer
   enable_progress_bar: true
 
 hydra:
+  help:
+    template: |
+      Train one part of a model. Any key of the config may be overridden; --cfg job prints them.
+
+      examples:
+        facepyramid train experiment=quickstart
+        facepyramid train experiment=eyes data=own data.root=my-faces start_from=default steps=1000
+        facepyramid train --multirun experiment=proposer data.root=DATA optimizer=adam,muon
+
+      $APP_CONFIG_GROUPS
   run:
     dir: runs/${name}
   sweep:

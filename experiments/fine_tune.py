@@ -1,4 +1,4 @@
-"""Fine-tune the default model to film negatives, made from part of cuhk. Takes Hydra's overrides."""
+"""Fine-tune the default model to film negatives, made from cuhk. Takes Hydra's overrides."""
 
 import logging
 import sys

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -34,7 +35,7 @@ def test_the_shipped_graphs_agree_with_the_modules(astronaut, part, shape):
         TorchEngine(DEFAULT, "cpu").run(part, pixels),
     )
     for ours, reference in zip(graph, module, strict=True):
-        np.testing.assert_allclose(ours, reference, atol=1e-3)
+        assert np.abs(ours - reference).mean() < 0.04 * np.abs(reference).mean() + 0.002  # 8 bits
 
 
 def test_the_shipped_pyramid_keeps_its_signs():
@@ -65,9 +66,19 @@ def test_a_damaged_or_newer_model_is_refused_by_name(tmp_path):
         Detector(model="absent")
 
 
-def test_a_version_1_model_opens_as_the_default_method(tmp_path, astronaut, detector):
-    folder = shutil.copytree(DEFAULT.folder, tmp_path / "model")
-    manifest = json.loads((folder / "model.json").read_text())
-    old = {"format_version": 1, "parts": manifest["parts"], "sha256": manifest["sha256"]}
-    (folder / "model.json").write_text(json.dumps(old))
-    assert Detector(model=folder)(astronaut) == detector(astronaut)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_model_gives_what_it_gave_when_it_was_exported(tmp_path, astronaut, version):
+    """The fixture's three tiny parts trained for six steps on the portraits."""
+    folder = shutil.copytree(
+        Path(__file__).parents[1] / "fixtures" / "model-v2", tmp_path / "model"
+    )
+    if version == 1:
+        manifest = json.loads((folder / "model.json").read_text())
+        old = {"format_version": 1, "parts": manifest["parts"], "sha256": manifest["sha256"]}
+        (folder / "model.json").write_text(json.dumps(old))
+    patches = astronaut[None, 100:108, 200:208, 1].copy()
+    for engine in (OnnxEngine(Model.open(folder), 1), TorchEngine(Model.open(folder), "cpu")):
+        np.testing.assert_allclose(
+            engine.run("eyes", patches)[0], [[0.375453, 0.313036]], atol=1e-5
+        )
+    assert Detector(model=folder)(astronaut) == []

@@ -6,7 +6,7 @@ from facepyramid.fpga.patch_net import PatchNet
 
 
 class EyeRefiner(PatchNet):
-    """Gives the pupil's x and y, in eye distances from the centre of a patch about a right eye.
+    """Gives the eye's x and y, in eye distances from the centre of a patch about a right eye.
     A left eye is shown to it mirrored."""
 
     def __init__(self, **architecture: Any) -> None:

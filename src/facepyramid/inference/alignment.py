@@ -92,7 +92,7 @@ class Aligner:
         return estimate._replace(logit=(estimate.logit + logit) / 2)
 
     def refine_eyes(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> None:
-        """Move each estimate's eyes onto the pupils."""
+        """Place each estimate's eyes precisely."""
         size, span = self._eye_patch
         for first in range(0, len(estimates), _BATCH):
             batch = estimates[first : first + _BATCH]

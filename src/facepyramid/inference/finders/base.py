@@ -64,7 +64,7 @@ class Finder(ABC):
         return []
 
     def refine_eyes(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> None:  # noqa: B027
-        """Move each estimate's eyes onto the pupils, if the model can."""
+        """Place each estimate's eyes precisely, if the model can."""
 
     def reset(self) -> None:  # noqa: B027
         """Forget the frames so far."""

@@ -1,4 +1,4 @@
-"""The default chain: the pyramid proposes, FPGA aligns, and the eye refiner finds the pupils."""
+"""The default chain: the pyramid proposes, FPGA aligns, and the refiner places the eyes."""
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
