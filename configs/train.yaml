@@ -4,7 +4,7 @@ defaults:
   - optimizer: muon
   - experiment: ???
 
-name: ${hydra:runtime.choices.experiment}  # the run's folder under runs/
+name: ???  # the run's folder under runs/; without it, the experiment's name
 seed: 1
 steps: ???
 steps_per_epoch: 1000  # between validations and checkpoints
@@ -39,7 +39,7 @@ hydra:
 
       $APP_CONFIG_GROUPS
   run:
-    dir: runs/${name}
+    dir: runs/${oc.select:name,${oc.select:hydra.runtime.choices.experiment,mixed}}
   sweep:
-    dir: runs/${name}-sweep
+    dir: ${hydra.run.dir}-sweep
     subdir: ${hydra.job.num}

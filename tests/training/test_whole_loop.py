@@ -13,6 +13,7 @@ from facepyramid import Detector, InputError
 from facepyramid.cli import main
 from facepyramid.data.motion import PORTRAIT_EYES
 from facepyramid.inference.model import Model
+from facepyramid.training.checkpoints import read_checkpoint
 from facepyramid.training.export import export
 from facepyramid.training.run import train
 
@@ -69,6 +70,16 @@ def test_the_quickstart_needs_no_data_and_a_second_export_keeps_the_first(tiny_c
     export([tmp_path / "run"], tmp_path / "model")
     assert Model.open(tmp_path / "model").read("eyes.onnx") == eyes
     assert Model.open(tmp_path / "model").parts["proposer"]["trained"]["steps_done"] == 6
+
+
+def test_help_and_a_sweep_through_the_launcher_that_slurm_uses(tmp_path, tiny_overrides):
+    command = [sys.executable, "-m", "facepyramid", "train"]
+    assert "experiment=quickstart" in subprocess.check_output([*command, "--help"], text=True)
+    launcher = ["--multirun", "hydra/launcher=submitit_local"]
+    sweep = [*launcher, "experiment=eyes", *tiny_overrides, "seed=1,2"]
+    subprocess.run([*command, *sweep], cwd=tmp_path, check=True)
+    runs = sorted(tmp_path.glob("runs/eyes-sweep/*/last.ckpt"))
+    assert [read_checkpoint(run)["facepyramid"]["config"]["seed"] for run in runs] == [1, 2]
 
 
 @pytest.fixture

@@ -35,6 +35,8 @@ def _main(config: DictConfig) -> None:
 
 
 def run(arguments: list[str]) -> int:
+    if {"-h", "--help"} & set(arguments):  # Hydra shows no help without an experiment.
+        arguments = ["--help", "experiment=quickstart"]
     sys.argv[1:] = arguments
     sys.path.append(str(Path.cwd()))  # where the classes that a config names may be
     # Lightning's advertisements and its own deprecations are nothing that a user can act on.

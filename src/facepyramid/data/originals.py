@@ -58,7 +58,8 @@ def prepare(sources: Sequence[Path], output: Path) -> Iterator[str]:
                 )
             yield f"{output / 'bioid'}: {len(pictures)} pictures"
         for original in found:
-            labels_read = list(original.read(named[original.label_file.lower()]))
+            if not (labels_read := list(original.read(named[original.label_file.lower()]))):
+                raise InputError(f"{original.label_file}: holds no labels")
             with folder_written_whole(output / original.name) as folder:
                 counts = _convert(original, labels_read, files, folder)
             yield f"{output / original.name}: {counts}"

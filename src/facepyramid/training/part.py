@@ -1,5 +1,6 @@
 """What the Lightning modules of a model's parts share."""
 
+import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import cv2
 import torch
 from lightning import LightningModule
+from lightning.fabric.utilities.warnings import PossibleUserWarning
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
@@ -92,6 +94,8 @@ class Part(LightningModule):
 
     def setup(self, stage: str) -> None:
         self.loop.set_up_cpu()  # again, as this may be a new process
+        # Lightning asks for workers, and to average a validation that all processes share.
+        warnings.simplefilter("ignore", PossibleUserWarning)
         if not self.loop.workers:
             self.examples.move_to(self.trainer.strategy.root_device)
         if self.loop.compile:

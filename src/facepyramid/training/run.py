@@ -9,7 +9,6 @@ import torch
 from hydra.utils import instantiate
 from lightning import Trainer, seed_everything
 from lightning.fabric.plugins.environments import SLURMEnvironment, TorchElasticEnvironment
-from lightning.fabric.utilities.warnings import PossibleUserWarning
 from lightning.pytorch.callbacks import TQDMProgressBar
 from lightning.pytorch.loggers import TensorBoardLogger
 from omegaconf import DictConfig
@@ -33,8 +32,7 @@ def train(config: DictConfig, folder: Path) -> dict[str, float]:
     with blamed("trainer"):
         trainer = _trainer(settings, logger, checkpoint)
     module = build_module(settings | {"start_from": None} if is_resumed else settings)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", PossibleUserWarning)  # It asks for workers.
+    with warnings.catch_warnings():  # `Part.setup` silences some.
         try:
             trainer.fit(module, ckpt_path=checkpoint if is_resumed else None, weights_only=True)
         except torch.multiprocessing.ProcessRaisedException as error:

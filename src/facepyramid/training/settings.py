@@ -62,7 +62,7 @@ _OPTIONAL = ("threads", "beta", "start_from", "backgrounds")
 def checked(config: DictConfig) -> Settings:
     """As plain lists and dicts: OmegaConf's own would end up in checkpoints, as live objects."""
     try:
-        if missing := sorted(OmegaConf.missing_keys(config)):
+        if missing := sorted(OmegaConf.missing_keys(config) - {"name"}):
             raise InputError(f"give a value for {', '.join(f'{key}=...' for key in missing)}")
         settings = cast(Settings, OmegaConf.to_container(config, resolve=True))
     except OmegaConfBaseException as error:
