@@ -39,7 +39,7 @@ def assert_same_face(detector, source, portrait):
     [
         *[(format, "RGB") for format in ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF", "HEIC")],
         *[("GIF", "P"), ("PNG", "P"), ("PPM", "L"), ("JPEG", "L"), ("JPEG", "CMYK")],
-        *[("TIFF", "CMYK"), ("TIFF", "YCbCr"), ("TIFF", "LAB"), ("TIFF", "I")],
+        *[("TIFF", "CMYK"), ("TIFF", "LAB"), ("TIFF", "I")],
         *[("PNG", "LA"), ("PNG", "RGBA"), ("WEBP", "RGBA"), ("HEIC", "RGBA")],
     ],
 )

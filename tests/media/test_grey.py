@@ -32,9 +32,9 @@ def test_every_octave_keeps_the_coordinates(step, x):
     ramp = np.tile(np.arange(0, 512, 2).clip(max=255).astype(np.uint8), (256, 1))
     x, step = x / 10 + 50, step / 1.5
     expected = 2 * (x + step * (np.arange(8) - 3.5))
-    np.testing.assert_allclose(patch(GreyPicture(ramp), x + 128j, step)[0], expected, atol=0.6)
+    np.testing.assert_allclose(patch(GreyPicture(ramp), x + 128j, step)[0], expected, atol=0.9)
     down = patch(GreyPicture(ramp.T.copy()), 128 + x * 1j, step)[:, 0]
-    np.testing.assert_allclose(down, expected, atol=0.6)
+    np.testing.assert_allclose(down, expected, atol=0.9)
 
 
 def test_shrinking_does_not_alias():

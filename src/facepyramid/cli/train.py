@@ -5,6 +5,7 @@ import shlex
 import sys
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
@@ -43,5 +44,7 @@ def run(arguments: list[str]) -> int:
     notices = logging.getLogger("lightning.pytorch.utilities.rank_zero")
     notices.addFilter(lambda record: "Tip:" not in record.getMessage())
     warnings.filterwarnings("ignore", category=FutureWarning, module="lightning")
-    _main()
+    # Python 3.14 checks help strings, and refuses the lazy one that Hydra 1.3 gives it.
+    with mock.patch("argparse.ArgumentParser._check_help", create=True):
+        _main()
     return 0
