@@ -142,8 +142,8 @@ def test_the_preview_shows_frames_until_it_is_dismissed(run, monkeypatch):
 
     show, sizes = Preview.show, []
 
-    def show_and_press_q(self, rgb):
-        show(self, rgb)
+    def show_and_press_q(self, rgb, seconds):
+        show(self, rgb, seconds)
         sizes.append((self._label.winfo_width(), self._label.winfo_height()))
         if len(sizes) >= 3:
             self._window.focus_force()

@@ -13,8 +13,7 @@ import itertools
 import signal
 import sys
 import threading
-import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -47,56 +46,65 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    name, output, results = arguments.source, arguments.output, outputs.Outputs(arguments)
-    path = None if is_address(name) else Path(name)
-    if path and name.isdecimal() and not path.exists():
-        name, path = int(name), None
-    inputs = [path] if path else []
-    if path and path.is_dir():
-        inputs = list(filter(is_picture_name, path.iterdir()))
-    results.check(inputs, [output] if output else [])
+    name, results = arguments.source, outputs.Outputs(arguments)
+    if name.isdecimal() and not Path(name).exists():
+        name = int(name)
+    results.check(_inputs(name), [arguments.output] if arguments.output else [])
     with ExitStack() as stack:
-        preview = writer = None
-        if arguments.show:
-            from facepyramid.media.preview import Preview
-
-            preview = stack.enter_context(closing(Preview()))
         source, frames = _frames(name, arguments)
-        stack.enter_context(closing(frames))
-        first = next(frames)  # With no frame at all, write nothing.
+        first = next(stack.enter_context(closing(frames)))  # With no frame at all, write nothing.
         add = stack.enter_context(results.opened())
-        if output:
-            from facepyramid.media.video_writer import write_video
-
-            sound = path if path and path.is_file() else None
-            writer = stack.enter_context(write_video(output, sound, arguments.fps))
-        stop, start = _stop_signal(stack) if source.is_live else threading.Event(), time.monotonic()
+        stop = _stop_signal(stack) if source.is_live else threading.Event()
+        screens = _screens(stack, name, source, stop, arguments)
         every = itertools.chain([first], frames)
         try:
             for frame, shown in common.with_progress(every, "frame", source.count, results.scroll):
                 about = {"index": frame.index, "time": round(frame.time, 6)}
                 add(Finding(about, frame.size, frame.faces))
-                if writer or preview or (arguments.crops and frame.faces):
-                    pixels = shown.rgb()
-                    _save_crops(arguments, frame, pixels)
-                    pixels = annotated(pixels, frame.faces) if writer or preview else pixels
-                if writer:
-                    writer.write(pixels, frame.time)
-                if preview:
-                    time.sleep(
-                        0 if source.is_live else max(start + frame.time - time.monotonic(), 0)
-                    )
-                    preview.show(pixels)
+                if screens or (arguments.crops and frame.faces):
+                    _save_crops(arguments, frame, pixels := shown.rgb())
+                    for screen in screens:
+                        screen(annotated(pixels, frame.faces), frame.time)
                 if source.is_live:
                     sys.stdout.flush()
-                if preview and not preview.is_wanted and not source.is_live:
-                    raise KeyboardInterrupt  # What was written is not the whole file's.
-                if stop.is_set() or (preview and not preview.is_wanted):
+                if stop.is_set():
                     break
         except InputError as error:  # Keep what came before the damage.
             common.report(error)
             return 1
+        if stop.is_set() and not source.is_live:
+            raise KeyboardInterrupt  # What was written is not the whole file's.
     return 0
+
+
+def _inputs(name: str | int) -> list[Path]:
+    if isinstance(name, int) or is_address(name):
+        return []
+    path = Path(name)
+    return list(filter(is_picture_name, path.iterdir())) if path.is_dir() else [path]
+
+
+def _screens(
+    stack: ExitStack,
+    name: str | int,
+    source: Source,
+    stop: threading.Event,
+    arguments: argparse.Namespace,
+) -> list[Callable[[Pixels, float], None]]:
+    """What takes each annotated frame and its time."""
+    screens: list[Callable[[Pixels, float], None]] = []
+    if arguments.show:
+        from facepyramid.media.preview import Preview
+
+        screens.append(stack.enter_context(closing(Preview(stop.set, not source.is_live))).show)
+    if arguments.output:
+        from facepyramid.media.video_writer import write_video
+
+        file = Path(name) if isinstance(name, str) and Path(name).is_file() else None
+        screens.append(
+            stack.enter_context(write_video(arguments.output, file, arguments.fps)).write
+        )
+    return screens
 
 
 def _frames(

@@ -54,11 +54,8 @@ class Track:
 
     def see(self, estimate: Estimate, surprise: float, time: float) -> None:
         self.log_prior = -(surprise**2) / (2 * _PRIOR_SIGMA**2 * (1 + self.hidden))
-        if not self.hidden:
-            motion = estimate.pose.centre - self.pose.centre
-            self.velocity += _VELOCITY_GAIN * (motion - self.velocity)
-        self.pose, self.evidence = estimate.pose, self.evidence_with(estimate)
-        self.hidden, self.seen_at, self.looks = 0, time, estimate.looks
+        self._move(estimate)
+        self.hidden, self.seen_at = 0, time
         self._sure_frames += estimate.logit > _SURE_LOGIT
 
     def by_looks(self, frame: GreyPicture, time: float) -> Estimate | None:
@@ -77,10 +74,15 @@ class Track:
 
     def carry(self, estimate: Estimate) -> None:
         """Take what `by_looks` gave. The face still counts as hidden from FPGA."""
-        hidden, seen_at = self.hidden, self.seen_at
-        self.hidden = 0
-        self.see(estimate, 0, seen_at)
-        self.hidden = hidden + 1
+        self._move(estimate)
+        self.hidden += 1
+
+    def _move(self, estimate: Estimate) -> None:
+        if self.points or not self.hidden:  # It was in the last frame too.
+            motion = estimate.pose.centre - self.pose.centre
+            self.velocity += _VELOCITY_GAIN * (motion - self.velocity)
+        self.pose, self.evidence = estimate.pose, self.evidence_with(estimate)
+        self.looks = estimate.looks
 
     def miss(self) -> None:
         """Coast, so that a face that passes behind another is looked for where it comes out."""

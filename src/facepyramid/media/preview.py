@@ -1,5 +1,9 @@
 """A window that shows frames as they come."""
 
+import math
+import time
+from collections.abc import Callable
+
 from PIL import Image
 
 from facepyramid.errors import InputError
@@ -9,7 +13,10 @@ _LONGEST_SIDE = 1280
 
 
 class Preview:
-    def __init__(self) -> None:
+    """`dismissed` is called when the user closes it. If `paced`, each frame waits for its time."""
+
+    def __init__(self, dismissed: Callable[[], None], paced: bool) -> None:
+        self._start = time.monotonic() if paced else -math.inf
         try:
             import tkinter
 
@@ -25,12 +32,12 @@ class Preview:
         self._window.title("facepyramid: q quits")
         self._label, self._to_photo = tkinter.Label(self._window, borderwidth=0), ImageTk.PhotoImage
         self._label.pack()
-        self.is_wanted = True
-        self._window.protocol("WM_DELETE_WINDOW", self._dismiss)
+        self._window.protocol("WM_DELETE_WINDOW", dismissed)
         for key in ("q", "<Escape>"):
-            self._window.bind(key, self._dismiss)
+            self._window.bind(key, lambda _: dismissed())
 
-    def show(self, rgb: Pixels) -> None:
+    def show(self, rgb: Pixels, seconds: float) -> None:
+        time.sleep(max(self._start + seconds - time.monotonic(), 0))
         image = Image.fromarray(rgb)
         image.thumbnail((_LONGEST_SIDE,) * 2, Image.Resampling.NEAREST)
         self._label["image"] = self._photo = self._to_photo(image)  # Tk keeps no reference.
@@ -38,6 +45,3 @@ class Preview:
 
     def close(self) -> None:
         self._window.destroy()
-
-    def _dismiss(self, *_: object) -> None:
-        self.is_wanted = False
