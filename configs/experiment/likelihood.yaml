@@ -1,6 +1,6 @@
 # @package _global_
 part: likelihood
-steps: 110000
+steps: 80000
 network:
   size: 32
   span: 3.0

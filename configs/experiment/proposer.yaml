@@ -3,7 +3,7 @@ defaults:
   - /pyramid@network.pyramid: detector
 
 part: proposer
-steps: 90000
+steps: 70000
 network:
   steps: 3
   output_layers: [1, 2]
