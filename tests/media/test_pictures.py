@@ -88,3 +88,13 @@ def test_postscript_is_never_run():
 def test_a_lazy_image_that_is_cut_short_is_an_input_error():
     with pytest.raises(InputError, match="truncated"):
         read_pixels(Image.open(io.BytesIO(encoded(RGB, "BMP")[:-50])))
+
+
+def test_pillows_limit_is_left_as_it_was_and_a_programs_own_holds(tmp_path, monkeypatch):
+    Image.new("L", (2000, 2000)).save(path := tmp_path / "black.png")
+    before = Image.MAX_IMAGE_PIXELS
+    assert read_pixels(path).shape == (2000, 2000)
+    assert before == Image.MAX_IMAGE_PIXELS
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10**6)
+    with pytest.raises(InputError, match="limit of 2 megapixels"):
+        read_pixels(path)

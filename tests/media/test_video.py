@@ -44,6 +44,13 @@ def make(
     return path
 
 
+def test_tags_need_not_be_utf8(tmp_path):
+    path = make(tmp_path / "clip.mkv")
+    assert b"Lavf" in (clean := path.read_bytes())
+    path.write_bytes(clean.replace(b"Lavf", b"Caf\xe9"))
+    assert len(list(read_video(path))) == len(MILLISECONDS)
+
+
 def lit_corners(pixels):
     return (pixels[[4, 4, -5, -5], [4, -5, 4, -5]] > 128).tolist()
 

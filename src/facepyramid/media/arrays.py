@@ -17,9 +17,13 @@ _CHANNELS = (1, 3, 4)
 _STRIP_PIXELS = 200_000
 
 
-def check_size(width: int, height: int, limit: int = MAX_PIXELS) -> None:
-    if width * height > limit:
-        raise InputError(f"{width}x{height} pixels exceed the limit of {limit // 10**6} megapixels")
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise past_limit(f"{width}x{height}", MAX_PIXELS)
+
+
+def past_limit(size: str, limit: int) -> InputError:
+    return InputError(f"{size} pixels exceed the limit of {limit // 10**6} megapixels")
 
 
 def from_array(array: np.ndarray) -> Pixels:

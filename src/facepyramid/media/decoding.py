@@ -1,7 +1,9 @@
 """Picture files and PIL images, as the pixels that a viewer shows."""
 
-import functools
-import struct
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
 
 import cv2
@@ -9,10 +11,11 @@ import numpy as np
 from PIL import Image, ImageFile
 
 from facepyramid.errors import InputError
-from facepyramid.media.arrays import MAX_PIXELS, by_strips, check_size, from_array
+from facepyramid.media.arrays import MAX_PIXELS, by_strips, check_size, from_array, past_limit
 from facepyramid.media.grey import Pixels
 
 _PILLOWS_OWN_LIMIT = 89_478_485
+_UNKNOWN = "not a picture in a known format"
 _ORIENTATION_TAG = 0x0112
 # For each EXIF orientation: whether to transpose, and then the steps along rows and columns.
 _UPRIGHT = {
@@ -25,22 +28,32 @@ _UPRIGHT = {
     8: (True, -1, 1),
 }
 
+_limit_lock = threading.Lock()
+if hasattr(os, "register_at_fork"):  # A child must not inherit the lock while it is held.
+    os.register_at_fork(
+        before=_limit_lock.acquire,
+        after_in_parent=_limit_lock.release,
+        after_in_child=_limit_lock.release,
+    )
+
 
 def decode(file: IO[bytes], colour: bool) -> Pixels:
     with _opened(file) as image:
-        # A program that has set Pillow's limit means it.
-        theirs = Image.MAX_IMAGE_PIXELS
-        is_set = theirs is not None and theirs != _PILLOWS_OWN_LIMIT
-        check_size(*image.size, min(2 * theirs, MAX_PIXELS) if theirs and is_set else MAX_PIXELS)
+        check_size(*image.size)
         if image.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in image.tile):
             return _deep_colour(file, image)
         if not colour and image.format in ("JPEG", "MPO"):
             image.draft("L", None)  # The luma alone takes half the time.
+        if image.format == "TIFF" and image.width * image.height > _PILLOWS_OWN_LIMIT:
+            with _our_limit():  # Its reader checks again.
+                image.load()
         return from_image(image, colour)
 
 
 def from_image(image: Image.Image, colour: bool) -> Pixels:
     """Without `colour`, the pixels are grey where that is the faster to give."""
+    if image.format == "EPS":  # Pillow would hand it to Ghostscript, as a program.
+        raise InputError(_UNKNOWN)
     check_size(*image.size)
     image.load()  # Loading a TIFF applies its orientation tag and removes it.
     return _upright(_stored(image, colour), image)
@@ -88,28 +101,29 @@ def _deep_colour(file: IO[bytes], image: Image.Image) -> Pixels:
 
 
 def _opened(file: IO[bytes]) -> ImageFile.ImageFile:
-    """As `Image.open`, whose limit on pixels is below what cameras make and can only be lifted
-    for the whole process."""
-    start = file.read(16)
-    if not start:
+    if not (start := file.read(8)):
         raise InputError("the file is empty")
-    for register in (Image.preinit, _register_rare_formats):
-        register()
-        for name in tuple(Image.ID):
-            factory, accepts = Image.OPEN[name]
-            # Pillow would hand EPS to Ghostscript, as a program.
-            if name != "EPS" and (not accepts or accepts(start) is True):
-                file.seek(0)
-                try:
-                    return factory(file, "")
-                except (SyntaxError, IndexError, TypeError, struct.error):  # "Not my format."
-                    continue
-    raise InputError("not a picture in a known format")
+    if start[4:] == b"ftyp":  # Only now, since the import takes longer than a detection.
+        import pi_heif
+
+        pi_heif.register_heif_opener()
+    try:
+        with _our_limit():
+            return Image.open(file)
+    except Image.UnidentifiedImageError:
+        raise InputError(_UNKNOWN) from None
 
 
-@functools.cache
-def _register_rare_formats() -> None:
-    import pi_heif
-
-    Image.init()
-    pi_heif.register_heif_opener()
+@contextmanager
+def _our_limit() -> Iterator[None]:
+    """Pillow's limit on pixels is below what cameras make, and is one for the whole process. So
+    it is raised only for a moment, and not at all in a program that has set its own."""
+    with _limit_lock:
+        theirs = Image.MAX_IMAGE_PIXELS
+        limit = Image.MAX_IMAGE_PIXELS = MAX_PIXELS if theirs == _PILLOWS_OWN_LIMIT else theirs
+        try:
+            yield
+        except Image.DecompressionBombError:
+            raise past_limit("its", min(2 * (limit or 0), MAX_PIXELS)) from None
+        finally:
+            Image.MAX_IMAGE_PIXELS = theirs

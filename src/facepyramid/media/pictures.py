@@ -72,8 +72,6 @@ def _is_array(source: object) -> bool:
 
 def _decoded(source: str | os.PathLike[str] | bytes | Image.Image, colour: bool) -> Pixels:
     if isinstance(source, Image.Image):
-        if source.format == "EPS":
-            raise InputError("not a picture in a known format")
         return from_image(source, colour)
     with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
         return decode(file if file.seekable() else io.BytesIO(file.read()), colour)

@@ -67,7 +67,7 @@ def open_source(source: VideoSource, fps: float = DEFAULT_RATE) -> Source:
     container = open_video(source)
     if is_address(source) and not container.duration and (container.size or 0) <= 0:
         return Source(newest(frames_of(container, source)), is_live=True)
-    container.streams.video[0].thread_type = "AUTO"
+    container.streams.video[0].cctx.thread_type = "AUTO"
     return Source(frames_of(container, source), expected_frames(container))
 
 

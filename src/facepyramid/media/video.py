@@ -4,7 +4,6 @@ import errno
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -37,7 +36,7 @@ class VideoFrame:
     index: int
     time: float  # seconds since the first frame
     decoded: "av.VideoFrame"
-    pixel_aspect: Fraction
+    pixel_aspect: float
     turn: tuple[bool, int, int]  # to stand it upright, as `reoriented` takes it
 
     def grey(self) -> Pixels:
@@ -68,14 +67,11 @@ def open_video(source: str | PathLike[str]) -> "av.container.InputContainer":
     try:
         if isinstance(source, str) and STREAM_ADDRESS.match(source):
             options |= {"protocol_whitelist": _NETWORK, "tls_verify": "1"} | _trusted_certificates()
-            container = av.open(
-                source, "r", None, options, metadata_errors="ignore", timeout=_PATIENCE
-            )
+            container = av.open(source, "r", None, options, timeout=_PATIENCE)
         elif Path(source).is_file() and not Path(source).stat().st_size:
             raise InputError(f"{name}: the file is empty")
         else:  # Absolute, or FFmpeg would read "12:30.mp4" as an address.
-            file = str(Path(source).absolute())
-            container = av.open(file, "r", None, options, metadata_errors="ignore")
+            container = av.open(str(Path(source).absolute()), "r", None, options)
     except av.InvalidDataError as error:
         raise InputError(f"{name}: not a video in a known format, or damaged") from error
     except av.ExitError:
@@ -121,13 +117,13 @@ def frames_of(
 
     with container:
         stream = container.streams.video[0]
-        aspect = stream.sample_aspect_ratio or Fraction(1)
+        aspect = float(stream.sample_aspect_ratio or 1)
         interval = float(1 / (stream.guessed_rate or _FALLBACK_RATE))
         index, origin, time, turn = 0, None, -interval, None
         try:
             for decoded in _decoded(container, interval):
                 stamp, turn = time, turn or _turn(decoded)
-                if decoded.pts is not None:
+                if decoded.time is not None:
                     # Timestamps start again where two recordings were joined.
                     if origin is None or decoded.time - origin < time - _LENGTH_TOLERANCE:
                         origin = decoded.time - (time + interval)
@@ -146,7 +142,9 @@ def frames_of(
 def _turn(frame: "av.VideoFrame") -> tuple[bool, int, int]:
     """The display matrix takes (x, y) to (ax + cy, bx + dy). It may mirror as well as rotate."""
     matrix = frame.side_data.get("DISPLAYMATRIX")
-    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
+    a, b, _, c, d = (
+        np.frombuffer(cast(bytes, matrix), np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
+    )
     down, across = (b, c) if (transposed := abs(b) > abs(a)) else (d, a)
     return transposed, -1 if down < 0 else 1, -1 if across < 0 else 1
 

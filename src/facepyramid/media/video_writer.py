@@ -46,13 +46,12 @@ class VideoWriter:
     ) -> None:
         self._output, self._last_pts = output, -1
         self._shape = (0, 0)
-        rate = (source and source.streams.video[0].guessed_rate) or rate
+        if source and (own := source.streams.video[0].guessed_rate):
+            rate = Fraction(own.numerator, own.denominator)
         self._video = output.add_stream("libx264", rate, {"crf": "20", "preset": "veryfast"})
-        self._video.pix_fmt = "yuv420p"
-        self._video.codec_context.colorspace = (
-            _BT601  # Untagged, large frames would count as BT.709.
-        )
-        self._video.codec_context.time_base = self._video.time_base = _TIME_BASE
+        self._video.cctx.pix_fmt = "yuv420p"
+        self._video.cctx.colorspace = _BT601  # Untagged, large frames would count as BT.709.
+        self._video.cctx.time_base = self._video.time_base = _TIME_BASE
         self._sound = _Sound(output, source) if source and source.streams.audio else None
 
     def write(self, rgb: Pixels, time: float) -> None:
@@ -63,7 +62,7 @@ class VideoWriter:
         # 4:2:0, which every player reads, needs even sides.
         even = cv2.copyMakeBorder(rgb, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
         if self._last_pts < 0:
-            self._video.height, self._video.width = even.shape[:2]
+            self._video.cctx.height, self._video.cctx.width = even.shape[:2]
         frame = av.VideoFrame.from_ndarray(np.asarray(even, np.uint8), "rgb24")
         frame.time_base = _TIME_BASE
         frame.pts = self._last_pts = max(round(time / _TIME_BASE), self._last_pts + 1)
