@@ -15,7 +15,7 @@ BEYOND := $(addprefix run-behnke_,shifted augmented augmented_moving large large
 BEYOND += $(addprefix run-behnke_,short no_feedback no_lateral unsigned adam)
 COLOUR := run-behnke_cuhk run-behnke_colour
 
-.PHONY: demo test lint wheel accuracy benchmark training-speed fine-tune model optimisers behnke behnke-beyond park
+.PHONY: demo test lint wheel accuracy benchmark command-speed training-speed fine-tune model optimisers behnke behnke-beyond park
 
 demo: $(INSTALLED)  ## detect and track, into demo-output/
 	$(BIN)/facepyramid detect src/facepyramid/data/portraits/*.jpg -o demo-output/
@@ -45,6 +45,9 @@ benchmark: $(PEERS)/.installed  ## against the peers; YUNET=file.onnx and DLIB=f
 	$(if $(DLIB),$(PEERS)/bin/python -c 'import dlib' || $(PEERS)/bin/pip install dlib)
 	PYTHONPATH=src $(PEERS)/bin/python experiments/benchmark.py $(DATA) \
 		$(if $(YUNET),--yunet $(YUNET)) $(if $(DLIB),--dlib $(DLIB))
+
+command-speed: $(INSTALLED)  ## whole commands, beside what they cannot avoid
+	$(BIN)/python experiments/command_speed.py $(DATA)
 
 training-speed: $(INSTALLED)  ## examples a second for each recipe
 	$(BIN)/python experiments/training_speed.py $(DATA) trainer.precision=$(PRECISION) threads=1

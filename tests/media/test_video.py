@@ -46,7 +46,8 @@ def make(
 
 def test_tags_need_not_be_utf8(tmp_path):
     path = make(tmp_path / "clip.mkv")
-    assert b"Lavf" in (clean := path.read_bytes())
+    clean = path.read_bytes()
+    assert b"Lavf" in clean
     path.write_bytes(clean.replace(b"Lavf", b"Caf\xe9"))
     assert len(list(read_video(path))) == len(MILLISECONDS)
 

@@ -28,6 +28,7 @@ _LARGEST_FACE = 0.75
 _ROLL_RANGE = 45
 # In the proposer's pixels. Tiles bound the memory, and the margin gives their cells full context.
 _TILE, _MARGIN = 512, 32
+_CONTEXT = 10  # about an area
 _NEARBY_SIZE, _NEARBY_EYE_DISTANCE = 48, 6.5
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
@@ -35,6 +36,19 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 class Proposal(NamedTuple):
     logit: float
     pose: Pose
+
+
+class Area(NamedTuple):
+    """A rectangle's edges, in pixels from the picture's corner."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def of(cls, picture: GreyPicture) -> "Area":
+        return cls(0, 0, picture.width, picture.height)
 
 
 class Search(ABC):
@@ -56,10 +70,15 @@ class Search(ABC):
         """The faces in (1, H, W) grey levels, in their own coordinates."""
 
     def everywhere(
-        self, picture: GreyPicture, reach: float, max_roll: float, passes: float = math.inf
+        self,
+        picture: GreyPicture,
+        reach: float,
+        max_roll: float,
+        passes: float = math.inf,
+        area: Area | None = None,
     ) -> list[Proposal]:
         """Proposals from an eye distance of `reach` pixels up to faces that fill the picture, or
-        as far as this many `passes` go."""
+        as far as this many `passes` go. With an `area`, only about it."""
         turns = [1, 1j, -1j][: 3 if max_roll > _ROLL_RANGE else 1]
         turns += [-1] * (max_roll > 90 + _ROLL_RANGE)
         largest = _LARGEST_FACE * min(picture.width, picture.height)
@@ -74,7 +93,7 @@ class Search(ABC):
         proposals: list[Proposal] = []
         while True:
             for turn in turns:
-                found = self._whole(picture, step * turn)
+                found = self._pass(picture, area or Area.of(picture), step * turn)
                 proposals += itertools.islice(found, MAX_PROPOSALS + 1 - len(proposals))
             if len(proposals) > MAX_PROPOSALS:
                 raise InputError(f"over {MAX_PROPOSALS:,} face-like places; raise min_eye_distance")
@@ -82,16 +101,20 @@ class Search(ABC):
                 return proposals
             step *= self._scale_step
 
-    def _whole(self, picture: GreyPicture, step: complex) -> Iterator[Proposal]:
+    def _pass(self, picture: GreyPicture, area: Area, step: complex) -> Iterator[Proposal]:
         """One pass, in which the proposer's pixels lie `step` apart along its rows."""
-        centre = complex(picture.width - 1, picture.height - 1) / 2
-        extent = complex(picture.width, picture.height) / step
+        context = _CONTEXT * abs(step)
+        first = complex(max(area.left - context, 0), max(area.top - context, 0))
+        last = complex(
+            min(area.right + context, picture.width), min(area.bottom + context, picture.height)
+        )
+        centre, extent = (first + last - 1 - 1j) / 2, (last - first) / step
         for y, height in self._tiles(abs(extent.imag)):
             for x, width in self._tiles(abs(extent.real)):
                 yield from self._window(picture, centre + complex(x, y) * step, step, width, height)
 
     def _tiles(self, length: float) -> list[tuple[float, int]]:
-        """The middle, from the picture's middle, and the size of each tile along one axis."""
+        """The middle, from the area's middle, and the size of each tile along one axis."""
         count = math.ceil(length / _TILE)
         size = self._padded(length / count + 2 * _MARGIN * (count > 1))
         spacing = (length - size) / max(count - 1, 1)

@@ -34,6 +34,11 @@ class GreyPicture:
         """Convert and halve the whole picture once. It pays before a search."""
         self._octaves[-1:] = octaves(self._grey(self._octaves[-1]), LEAST_KEPT)
 
+    def octave(self, step: float) -> tuple[Pixels, int]:
+        """The coarsest kept octave whose pixels lie at most `step` apart, and how far that is."""
+        octave = min(max(int(math.log2(step)), 0), len(self._octaves) - 1)
+        return self._octaves[octave], 1 << octave
+
     def sample(self, centre: complex, right: complex, down: complex, out: Pixels) -> None:
         """Fill `out` (h, w) with the patch about `centre`, whose neighbouring pixels lie `right`
         and `down` apart in the picture. Past the picture's edge, the edge repeats."""

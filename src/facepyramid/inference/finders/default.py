@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable, Sequence
 
 from facepyramid.inference.alignment import Aligner, Estimate, Priors
+from facepyramid.inference.changes import Changes
 from facepyramid.inference.engine import Engine, OnnxEngine
 from facepyramid.inference.finders.base import Finder, Item, Result, distinct_starts
 from facepyramid.inference.lockstep import Lockstep
@@ -34,6 +35,7 @@ class DefaultFinder(Finder):
                 engine = self._lockstep = Lockstep(modules)
             ascent = modules.ascend if options.ascent == "autograd" else None
         self._search, self._aligner = PyramidSearch(engine, model), Aligner(engine, model, ascent)
+        self.reset()
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         if not self._lockstep:
@@ -49,7 +51,8 @@ class DefaultFinder(Finder):
     def find(
         self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()
     ) -> list[Estimate]:
-        found = self.watch(picture, reach, known)
+        proposals = self._search.everywhere(picture, reach, self.options.max_roll)
+        found = self._confirm(picture, proposals, known)
         # The faces of a group are of about one size. Where some are near the default reach, more
         # lie just under it.
         if not self.options.min_eye_distance and any(e.pose.scale < _SMALL * reach for e in found):
@@ -58,8 +61,13 @@ class DefaultFinder(Finder):
         return sorted(found, key=lambda each: -each.logit)
 
     def watch(self, frame: GreyPicture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
-        proposals = self._search.everywhere(frame, reach, self.options.max_roll)
+        if not (area := self._changes.area(frame, reach)):
+            return []
+        proposals = self._search.everywhere(frame, reach, self.options.max_roll, area=area)
         return self._confirm(frame, proposals, known)
+
+    def reset(self) -> None:
+        self._changes = Changes()
 
     def align(
         self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
