@@ -2,13 +2,17 @@
 
 import argparse
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
+
+import numpy as np
 
 import facepyramid
 from facepyramid.data.bioid import read_bioid
 from facepyramid.data.labels import read_backgrounds, read_boxes, read_faces_csv
 from facepyramid.evaluation.clips import score_boxes
 from facepyramid.evaluation.report import THRESHOLDS, Report
+from facepyramid.evaluation.stills import eyes_of, match
 
 
 def stills(sets, model):
@@ -21,6 +25,21 @@ def stills(sets, model):
             for t in (*THRESHOLDS, 0.5)
         ]
         print(f"| {name} | {len(result.errors)} | {' | '.join(shares)} | {result.false_faces} |")
+
+
+def by_confidence(pictures, model):
+    """For fully labelled pictures."""
+    detector, finds = facepyramid.Detector(model=model, min_confidence=0.5), []
+    for picture, faces in Report.of(detector, pictures).results:
+        pairs = match(eyes_of([face.points for face in faces]), picture.faces[:, :2])
+        errors = {n: error for n, _, error in pairs}
+        finds += [(face.confidence, errors.get(n, np.inf)) for n, face in enumerate(faces)]
+    confidences, errors = np.array(finds).T
+    print("\n| Confidence | Faces | False | Median d_eye of the others |\n" + "|---" * 4 + "|")
+    for low, high in pairwise((0.5, 0.8, 0.95, 0.999, 1)):
+        own = errors[(low < confidences) & (confidences <= high)]
+        false = np.isinf(own)
+        print(f"| {low} to {high} | {len(own)} | {false.sum()} | {np.median(own[~false]):.3f} |")
 
 
 def clips(folder, model):
@@ -52,6 +71,7 @@ def main():
             "`cmu`": (read_faces_csv(data / "cmu" / "faces.csv"), {}),
         }
         stills(sets, arguments.model)
+        by_confidence(sets["`cmu`"][0], arguments.model)
         clips(data / "clips", arguments.model)
     else:
         names = ("cuhk", "aflw", "caltech")

@@ -4,6 +4,8 @@ commands are only parsed."""
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -79,6 +81,16 @@ def test_examples_run(page):
             continue
         config = configured(arguments[1:], *SMALL.split(), "data.cache=cache", "threads=1")
         assert train(config, Path("runs", config.name))
+
+
+@pytest.mark.usefixtures("desk")
+def test_an_experiment_of_ones_own_trains():
+    Path("conf/experiment").mkdir(parents=True)
+    (overlay,) = blocks(ROOT / "docs" / "extending.md", "yaml")
+    Path("conf/experiment/deep.yaml").write_text(overlay)
+    command = f"train --config-dir conf experiment=deep data.root=DATA data.cache=cache {SMALL}"
+    subprocess.run([sys.executable, "-m", "facepyramid", *command.split()], check=True)
+    assert Path("runs/deep/last.ckpt").exists()
 
 
 def test_the_other_commands_are_well_formed():
