@@ -1,4 +1,5 @@
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -98,3 +99,8 @@ def test_a_version_1_checkpoint_exports_and_resumes(tiny_config, tmp_path, astro
     train(tiny_config("eyes", "keep_recipe=true"), tmp_path)
     assert len(logged(tmp_path, "train/loss")) == 3
     assert read_checkpoint(tmp_path)["global_step"] == 6
+
+
+def test_a_run_leaves_the_callers_arithmetic_alone(tiny_config, tmp_path):
+    train(tiny_config("eyes"), tmp_path)
+    assert sys.float_info.min / 2 > 0

@@ -24,6 +24,13 @@ from facepyramid.training.settings import Settings, blamed, checked
 
 def train(config: DictConfig, folder: Path) -> dict[str, float]:
     """Train into `folder`, resuming from its checkpoint if it has one. Returns the last metrics."""
+    try:
+        return _train(config, folder)
+    finally:
+        torch.set_flush_denormal(False)  # It would change the caller's arithmetic too.
+
+
+def _train(config: DictConfig, folder: Path) -> dict[str, float]:
     settings, checkpoint = checked(config), folder / CHECKPOINT_NAME
     if is_resumed := checkpoint.exists():
         settings = resumed(settings, checkpoint)
