@@ -18,9 +18,9 @@ from facepyramid.pose import MEAN_FACE, Pose
 Priors = Sequence[Expectation | None]
 Ascent = Callable[[GreyPicture, Sequence[Pose], Priors], list[Pose]]
 
-_MAX_STEPS = 4
+_MAX_STEPS = 3
 # A step shorter than this many eye distances is the last: another would change little.
-_CONVERGED = 0.08
+_CONVERGED = 0.12
 _HOPELESS_LOGIT = -3.0
 _DOUBTFUL = (-2.0, 8.0)  # logits
 # Patches a call. It bounds the memory, and keeps the activations in the cache.

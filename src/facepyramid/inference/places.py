@@ -1,12 +1,15 @@
 """Which places in a picture are taken by a face already."""
 
 import bisect
+import math
 from collections.abc import Iterable
 
-from facepyramid.pose import Pose
+from facepyramid.face import OVAL_CENTRE, OVAL_HALF_HEIGHT, OVAL_HALF_WIDTH
+from facepyramid.pose import MEAN_FACE, Pose
 
 # Two faces cannot have their centres closer than this many eye distances and both be seen.
 SAME_FACE = 1.0
+_BETWEEN_EYES = complex(MEAN_FACE[:2].mean())
 
 
 class Places:
@@ -35,9 +38,20 @@ class Places:
         if not self._poses:
             return True
         reach = self._distance * max(self._largest, pose.scale)
+        return not any(self._coincide(pose, other) for other in self._about(pose, reach))
+
+    def hides_eyes(self, pose: Pose) -> bool:
+        """Whether the point between the eyes of `pose` lies on a taken face."""
+        eyes = pose.place(_BETWEEN_EYES)
+        for other in self._about(pose, 2 * max(self._largest, pose.scale)):
+            at = (eyes - other.centre) / other.axis - OVAL_CENTRE
+            if math.hypot(at.real / OVAL_HALF_WIDTH, at.imag / OVAL_HALF_HEIGHT) < 1:
+                return True
+        return False
+
+    def _about(self, pose: Pose, reach: float) -> list[Pose]:
         first = bisect.bisect_left(self._poses, _x(pose) - reach, key=_x)
-        last = bisect.bisect_right(self._poses, _x(pose) + reach, key=_x)
-        return not any(self._coincide(pose, other) for other in self._poses[first:last])
+        return self._poses[first : bisect.bisect_right(self._poses, _x(pose) + reach, key=_x)]
 
     def _coincide(self, pose: Pose, other: Pose) -> bool:
         reach = self._distance * max(abs(pose.axis), abs(other.axis))

@@ -18,8 +18,6 @@ from facepyramid.pose import Pose, cell_pose
 # The limits on the work of one search. The first is in the pixels of its finest pass.
 MAX_SEARCHED_PIXELS, MAX_PROPOSALS = 2**28, 200_000
 
-# A lower threshold finds fainter faces, and gives FPGA more proposals to reject.
-_MIN_LOGIT = -1.4
 # One pass of the pyramid covers two octaves, so passes this far apart overlap.
 _SCALE_STEP = 3.0
 # The eye distance of a face that fills the picture, over the picture's shorter side.
@@ -134,9 +132,12 @@ class Search(ABC):
 
 
 class PyramidSearch(Search):
-    def __init__(self, engine: Engine, model: Model) -> None:
+    """A lower `least_logit` finds fainter faces, and gives FPGA more proposals to reject."""
+
+    def __init__(self, engine: Engine, model: Model, least_logit: float) -> None:
         proposer = model.parts["proposer"]
         self._engine, self._strides = engine, proposer["strides"]
+        self._least_logit = least_logit
         eye_distances = self._strides[0], 2 * self._strides[-1]
         super().__init__(eye_distances, _SCALE_STEP, proposer["multiple"])
 
@@ -148,7 +149,7 @@ class PyramidSearch(Search):
     def propose(self, pixels: Pixels) -> Iterator[Proposal]:
         layers = self._engine.run("proposer", pixels)
         for stride, (cells,) in zip(self._strides, layers, strict=True):
-            for row, column in peaks(cells[0], _MIN_LOGIT):
+            for row, column in peaks(cells[0], self._least_logit):
                 logit, *offset = cells[:, row, column].tolist()
                 yield Proposal(logit, cell_pose(row, column, stride).moved(offset))
 

@@ -1,5 +1,6 @@
 """The default chain: the pyramid proposes, FPGA aligns, and the refiner places the eyes."""
 
+import heapq
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 
@@ -16,8 +17,12 @@ from facepyramid.media.grey import GreyPicture, Pixels
 from facepyramid.pose import Pose
 
 _PICTURES_AT_ONCE = 32
-_LIKELY = 0.0  # a proposal's logit
-_SMALL, _CLOSER = 1.3, 0.7  # times the reach
+_LIKELY, _PLAUSIBLE, _FAINT = 0.0, -1.1, -2.4  # proposals' logits
+_SMALL, _CLOSER = 1.6, 0.7  # times the reach
+_LAST_TRIES = 2  # faint proposals, in a picture that seems to have no face
+_SURE = 8.0  # a face's logit
+# A video gives each false face many chances, so a track needs this much more of a logit to start.
+_REPEATED_SEARCH = 1.0
 
 
 class DefaultFinder(Finder):
@@ -34,7 +39,9 @@ class DefaultFinder(Finder):
             if options.device != "cpu":
                 engine = self._lockstep = Lockstep(modules)
             ascent = modules.ascend if options.ascent == "autograd" else None
-        self._search, self._aligner = PyramidSearch(engine, model), Aligner(engine, model, ascent)
+        self._search = PyramidSearch(engine, model, _PLAUSIBLE)
+        self._keen_search = PyramidSearch(engine, model, _FAINT)
+        self._aligner = Aligner(engine, model, ascent)
         self.reset()
 
     def each(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -51,20 +58,30 @@ class DefaultFinder(Finder):
     def find(
         self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()
     ) -> list[Estimate]:
-        proposals = self._search.everywhere(picture, reach, self.options.max_roll)
-        found = self._confirm(picture, proposals, known)
-        # The faces of a group are of about one size. Where some are near the default reach, more
-        # lie just under it.
-        if not self.options.min_eye_distance and any(e.pose.scale < _SMALL * reach for e in found):
-            closer = self._search.everywhere(picture, _CLOSER * reach, self.options.max_roll, 1)
-            found += self._confirm(picture, closer, [*known, *(each.pose for each in found)])
+        search, max_roll = self._keen_search, self.options.max_roll
+        proposals = search.everywhere(picture, reach, max_roll)
+        faint = [p for p in proposals if p.logit <= _PLAUSIBLE]
+        found = self._confirm(picture, [p for p in proposals if p.logit > _PLAUSIBLE], known)
+        # The faces of a group are of about one size. Where some are near the reach, more are
+        # faint, or lie just under it.
+        is_group = any(each.pose.scale < _SMALL * reach for each in found)
+        if is_group and not self.options.min_eye_distance:
+            more = search.everywhere(picture, _CLOSER * reach, max_roll, passes=1)
+        elif is_group:
+            more = faint
+        elif not found:
+            more = heapq.nlargest(_LAST_TRIES, faint, lambda p: p.logit)
+        else:
+            return found
+        found += self._confirm(picture, more, [*known, *(each.pose for each in found)])
         return sorted(found, key=lambda each: -each.logit)
 
     def watch(self, frame: GreyPicture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
         if not (area := self._changes.area(frame, reach)):
             return []
         proposals = self._search.everywhere(frame, reach, self.options.max_roll, area=area)
-        return self._confirm(frame, proposals, known)
+        found = self._confirm(frame, proposals, known)
+        return [each for each in found if self.is_sure(each.logit - _REPEATED_SEARCH)]
 
     def reset(self) -> None:
         self._changes = Changes()
@@ -97,5 +114,7 @@ class DefaultFinder(Finder):
             if own:
                 estimates = self.align(picture, distinct_starts(own, ()))
                 estimates = [self._aligner.reconsider(picture, each) for each in estimates]
-                found += self.faces(picture, estimates, taken)
+                # Nostrils and a mouth can pass for a face's eyes and nose.
+                apart = [e for e in estimates if e.logit > _SURE or not places.hides_eyes(e.pose)]
+                found += self.faces(picture, apart, taken)
         return sorted(found, key=lambda each: -each.logit)
