@@ -26,8 +26,6 @@ class OnnxEngine:
         settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._graphs = {}
         for part in model.parts:
-            # A memory plan is kept for every input shape, and pictures have any.
-            settings.enable_mem_pattern = part != "proposer"
             graph = model.read(f"{part}.onnx")
             session = onnxruntime.InferenceSession(graph, settings, ["CPUExecutionProvider"])
             self._graphs[part] = session, [output.name for output in session.get_outputs()]

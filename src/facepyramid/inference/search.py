@@ -113,9 +113,10 @@ class Search(ABC):
 
     def _tiles(self, length: float) -> list[tuple[float, int]]:
         """The middle, from the area's middle, and the size of each tile along one axis."""
-        count = math.ceil(length / _TILE)
-        size = self._padded(length / count + 2 * _MARGIN * (count > 1))
-        spacing = (length - size) / max(count - 1, 1)
+        if (count := math.ceil(length / _TILE)) == 1:
+            return [(0.0, self._padded(length))]
+        size = self._padded(length / count + 2 * _MARGIN)
+        spacing = (length - size) / (count - 1)
         return [((n - (count - 1) / 2) * spacing, size) for n in range(count)]
 
     def _padded(self, length: float) -> int:
@@ -157,4 +158,4 @@ class PyramidSearch(Search):
 def peaks(logits: np.ndarray, least: float) -> list[tuple[int, int]]:
     """The row and column of each local maximum."""
     is_peak = logits >= np.maximum(cv2.dilate(logits, _NEIGHBOURS), least)
-    return [divmod(index, logits.shape[1]) for index in np.flatnonzero(is_peak).tolist()]
+    return [divmod(index, logits.shape[1]) for index in is_peak.ravel().nonzero()[0].tolist()]
