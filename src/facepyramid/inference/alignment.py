@@ -21,7 +21,7 @@ Ascent = Callable[[GreyPicture, Sequence[Pose], Priors], list[Pose]]
 _MAX_STEPS = 3
 # A step shorter than this many eye distances is the last: another would change little.
 _CONVERGED = 0.12
-_HOPELESS_LOGIT = -3.0
+_HOPELESS_LOGIT = -4.5
 _DOUBTFUL = (-2.0, 8.0)  # logits
 # Patches a call. It bounds the memory, and keeps the activations in the cache.
 _BATCH = 64

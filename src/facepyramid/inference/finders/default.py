@@ -17,8 +17,9 @@ from facepyramid.media.grey import GreyPicture, Pixels
 from facepyramid.pose import Pose
 
 _PICTURES_AT_ONCE = 32
-_LIKELY, _PLAUSIBLE, _FAINT = 0.0, -1.1, -2.0  # proposals' logits
-_SMALL, _CLOSER = 1.3, 0.7  # times the reach
+_LIKELY, _PLAUSIBLE, _FAINT = 0.0, -1.1, -1.9  # proposals' logits
+_BLURRED = 14  # pixels between the eyes, under which a real face's proposal is often faint
+_SMALL, _CLOSER = 1.1, 0.7  # times the reach
 _LAST_TRIES = 2  # faint proposals, in a picture that seems to have no face
 _SURE = 8.0  # a face's logit
 # A video gives each false face many chances, so a track needs this much more of a logit to start.
@@ -60,20 +61,15 @@ class DefaultFinder(Finder):
     ) -> list[Estimate]:
         search, max_roll = self._keen_search, self.options.max_roll
         proposals = search.everywhere(picture, reach, max_roll)
-        faint = [p for p in proposals if p.logit <= _PLAUSIBLE]
-        found = self._confirm(picture, [p for p in proposals if p.logit > _PLAUSIBLE], known)
-        # The faces of a group are of about one size. Where some are near the reach, more are
-        # faint, or lie just under it.
-        is_group = any(each.pose.scale < _SMALL * reach for each in found)
-        if is_group and not self.options.min_eye_distance:
-            more = search.everywhere(picture, _CLOSER * reach, max_roll, passes=1)
-        elif is_group:
-            more = faint
-        elif not found:
-            more = heapq.nlargest(_LAST_TRIES, faint, lambda p: p.logit)
-        else:
-            return found
-        found += self._confirm(picture, more, [*known, *(each.pose for each in found)])
+        found = self._confirm(picture, [p for p in proposals if not _is_faint(p)], known)
+        if not found:
+            best = heapq.nlargest(_LAST_TRIES, filter(_is_faint, proposals), lambda p: p.logit)
+            return self._confirm(picture, best, known)
+        # The faces of a group are of about one size. Where some are near the default reach, more
+        # lie just under it.
+        if not self.options.min_eye_distance and any(e.pose.scale < _SMALL * reach for e in found):
+            closer = search.everywhere(picture, _CLOSER * reach, max_roll, passes=1)
+            found += self._confirm(picture, closer, [*known, *(each.pose for each in found)])
         return sorted(found, key=lambda each: -each.logit)
 
     def watch(self, frame: GreyPicture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
@@ -118,3 +114,7 @@ class DefaultFinder(Finder):
                 apart = [e for e in estimates if e.logit > _SURE or not places.hides_eyes(e.pose)]
                 found += self.faces(picture, apart, taken)
         return sorted(found, key=lambda each: -each.logit)
+
+
+def _is_faint(proposal: Proposal) -> bool:
+    return proposal.logit <= _PLAUSIBLE and proposal.pose.scale > _BLURRED
