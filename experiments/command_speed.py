@@ -1,5 +1,6 @@
 """Time whole commands from a cold interpreter, beside the work that they cannot avoid (Linux)."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import cv2
 from PIL import Image
 
+import facepyramid
 from facepyramid.data.motion import PORTRAITS
 from facepyramid.media.video import read_video
 from facepyramid.media.video_writer import write_video
@@ -39,6 +41,7 @@ def row(title, arguments, floor=("", None), cores=1):
 
 
 def main(data):
+    compileall.compile_dir(facepyramid.__path__[0], quiet=1)  # as pip does
     with Image.open(data / "formats" / "apollo11_crew.jpg") as group:
         group.resize((6000, 4000)).save("large.jpg", quality=92)
     with write_video(Path("large.mp4")) as video:

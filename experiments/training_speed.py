@@ -4,6 +4,7 @@ import logging
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 from hydra import compose, initialize_config_module
@@ -49,13 +50,12 @@ def examples_a_second(config):
 
 if __name__ == "__main__":
     logging.disable(logging.INFO)
+    warnings.simplefilter("ignore", FutureWarning)  # Lightning's own
     data, *overrides = sys.argv[1:]
     print("| `experiment` | Examples a second |\n|---|---|")
     for name in RECIPES:
-        root = [f"data.root={Path(data, 'bioid' * name.startswith('behnke'))}"] * (
-            name != "quickstart"
-        )
+        folder = Path(data, "bioid") if name.startswith("behnke") else data
+        root = [] if name == "quickstart" else [f"data.root={folder}"]
         short = f"steps={STEPS}", f"steps_per_epoch={STEPS}", "val_batches=1"
-        print(
-            f"| `{name}` | {examples_a_second(configure(name, *root, *short, *overrides)):,.0f} |"
-        )
+        speed = examples_a_second(configure(name, *root, *short, *overrides))
+        print(f"| `{name}` | {speed:,.0f} |")

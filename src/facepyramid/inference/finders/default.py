@@ -17,8 +17,8 @@ from facepyramid.media.grey import GreyPicture, Pixels
 from facepyramid.pose import Pose
 
 _PICTURES_AT_ONCE = 32
-_LIKELY, _PLAUSIBLE, _FAINT = 0.0, -1.1, -1.9  # proposals' logits
-_BLURRED = 14  # pixels between the eyes, under which a real face's proposal is often faint
+_LIKELY, _PLAUSIBLE, _FAINT = 0.0, -1.1, -2.0  # proposals' logits
+_BLURRED = 16  # pixels between the eyes, under which a real face's proposal is often faint
 _SMALL, _CLOSER = 1.1, 0.7  # times the reach
 _LAST_TRIES = 2  # faint proposals, in a picture that seems to have no face
 _SURE = 8.0  # a face's logit
