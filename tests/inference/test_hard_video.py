@@ -61,8 +61,11 @@ def test_confidence_falls_as_a_face_is_covered_and_then_it_is_not_reported():
     assert confidences[-1] == 0
 
 
-def test_a_face_in_the_dark_is_found():
-    assert ids([shot(0) // 25] * 3) == [[0]] * 3
+def test_a_face_in_the_dark_is_found_alike_where_black_is_16():
+    dark = cv2.cvtColor(shot(0) // 25, cv2.COLOR_RGB2GRAY)
+    dark[:20] = 0
+    assert ids([dark] * 3) == [[0]] * 3
+    assert Tracker().update(dark + 16) == Tracker().update(dark)
 
 
 @pytest.mark.parametrize("dimmed", [1, 8])

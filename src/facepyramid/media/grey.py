@@ -13,7 +13,8 @@ Pixels = NDArray[np.uint8]
 FINEST_STEP = 0.8
 # Octaves under this many pixels across are quicker to make when they are needed.
 LEAST_KEPT = 16
-_DARK = 12  # the mean grey level
+_DARK = 12  # the mean grey level over black
+_VIDEO_BLACK = 16  # in the luma plane of most files
 _BRIGHTER = (255 * np.linspace(0, 1, 256) ** 0.6).round().astype(np.uint8)
 _BILINEAR = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
@@ -86,9 +87,12 @@ class GreyPicture:
 
     def brightened(self, thumbnail: Pixels) -> "GreyPicture":
         """Itself, unless it is so dark that the networks would take its faces for noise."""
-        if cv2.sumElems(thumbnail)[0] >= _DARK * thumbnail.size:
+        if (mean := cv2.sumElems(thumbnail)[0] / thumbnail.size) >= _DARK + _VIDEO_BLACK:
             return self
-        return GreyPicture(np.asarray(cv2.LUT(self._grey(self._octaves[0]), _BRIGHTER), np.uint8))
+        if mean - (black := min(int(thumbnail.min()), _VIDEO_BLACK)) >= _DARK:
+            return self
+        table = _BRIGHTER[(np.arange(256) - black).clip(0)]
+        return GreyPicture(np.asarray(cv2.LUT(self._grey(self._octaves[0]), table), np.uint8))
 
     def _grey(self, pixels: np.ndarray) -> np.ndarray:
         return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, self._to_grey)

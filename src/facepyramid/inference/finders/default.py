@@ -21,6 +21,7 @@ _LIKELY, _PLAUSIBLE, _FAINT = 0.0, -1.1, -2.0  # proposals' logits
 _BLURRED = 16  # pixels between the eyes, under which a real face's proposal is often faint
 _SMALL, _CLOSER = 1.1, 0.7  # times the reach
 _LAST_TRIES = 2  # faint proposals, in a picture that seems to have no face
+_UNLIKELY = 1.5  # by which a face's logit must be higher where the proposer disagrees
 _SURE = 8.0  # a face's logit
 # A video gives each false face many chances, so a track needs this much more of a logit to start.
 _REPEATED_SEARCH = 1.0
@@ -112,7 +113,8 @@ class DefaultFinder(Finder):
                 estimates = [self._aligner.reconsider(picture, each) for each in estimates]
                 # Nostrils and a mouth can pass for a face's eyes and nose.
                 apart = [e for e in estimates if e.logit > _SURE or not places.hides_eyes(e.pose)]
-                found += self.faces(picture, apart, taken)
+                sure = [e for e in apart if is_likely or self.is_sure(e.logit - _UNLIKELY)]
+                found += self.faces(picture, sure, taken)
         return sorted(found, key=lambda each: -each.logit)
 
 
