@@ -22,22 +22,22 @@ DECODE_PICTURE = f"{IMPORTS}; numpy.asarray(PIL.Image.open('large.jpg'))"
 DECODE_VIDEO = "import av\nfor _ in av.open('large.mp4').decode(video=0): pass"
 
 
-def measured(arguments, cores=1):
-    """The best seconds of the rounds, and the peak megabytes of the largest process."""
+def measured(arguments, cores):
+    """The seconds, and the peak megabytes of the largest process."""
     cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
     command = ["/usr/bin/time", "-f%M", "taskset", "-c", cpus, sys.executable, *map(str, arguments)]
-    seconds = []
-    for _ in range(ROUNDS):
-        start = time.perf_counter()
-        done = subprocess.run(command, capture_output=True, check=True)
-        seconds.append(time.perf_counter() - start)
-    return min(seconds), int(done.stderr.split()[-1]) / 1000
+    start = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, check=True)
+    return time.perf_counter() - start, int(done.stderr.split()[-1]) / 1000
 
 
-def row(title, arguments, floor=("", None), cores=1):
-    seconds, megabytes = measured(["-m", "facepyramid", *arguments], cores)
-    beside = f"{floor[0]}: {measured(['-c', floor[1]], cores)[0]:.2f}" if floor[1] else ""
-    print(f"| {title} | {seconds:.2f} | {megabytes:.0f} | {beside} |", flush=True)
+def row(title, arguments, floor=None, cores=1):
+    """The command and its floor take turns, so that a noisy moment hits them alike."""
+    commands = [["-m", "facepyramid", *arguments]] + ([["-c", floor[1]]] if floor else [])
+    rounds = [[measured(each, cores) for each in commands] for _ in range(ROUNDS)]
+    (seconds, megabytes), *others = map(min, zip(*rounds, strict=True))
+    beside = f"{floor[0]}: {others[0][0]:.3f}" if floor else ""
+    print(f"| {title} | {seconds:.3f} | {megabytes:.0f} | {beside} |", flush=True)
 
 
 def main(data):

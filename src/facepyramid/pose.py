@@ -5,8 +5,10 @@ pointing down. Multiplying by a complex number then scales and rolls clockwise o
 """
 
 import cmath
+import functools
 import math
 from collections.abc import Sequence
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +48,8 @@ class Pose(NamedTuple):
 
     @classmethod
     def fit(cls, right_eye: complex, left_eye: complex, mouth: complex = cmath.nan) -> "Pose":
-        centre, axis = fit_poses(np.array([right_eye, left_eye, mouth]))
+        points = (right_eye, left_eye) if cmath.isnan(mouth) else (right_eye, left_eye, mouth)
+        centre, axis = (sum(map(mul, each, points)) for each in _fit_weights(len(points)))
         return cls(complex(centre), complex(axis))
 
     @property
@@ -86,6 +89,12 @@ def fit_poses(points: Points, model: Points = _MEAN_ANCHORS) -> tuple[Points, Po
     model = (model - model_centroid) * known
     axis = (points * model.conj()).sum(-1) / (abs(model) ** 2).sum(-1)
     return points.sum(-1) / count[..., 0] - axis * model_centroid[..., 0], axis
+
+
+@functools.cache
+def _fit_weights(count: int) -> list[list[complex]]:
+    """The fit is linear in the points, and for one face a plain sum is far quicker than NumPy."""
+    return [each.tolist() for each in fit_poses(np.eye(count) + 0j, _MEAN_ANCHORS[:count])]
 
 
 def cell_pose(row: int, column: int, stride: int) -> Pose:

@@ -1,12 +1,11 @@
 """The default model's accuracy on the test sets must not slip."""
 
-from collections import Counter
-
 import pytest
 
 import facepyramid
 from facepyramid.data.bioid import read_bioid
-from facepyramid.data.labels import read_faces_csv
+from facepyramid.data.labels import read_boxes, read_faces_csv
+from facepyramid.evaluation.clips import score_boxes
 from facepyramid.evaluation.stills import score
 
 
@@ -20,17 +19,39 @@ def scored(pictures, **options):
 def test_bioid(shared_data, min_eye_distance):
     result = scored(read_bioid(shared_data / "bioid"), min_eye_distance=min_eye_distance)
     assert len(result.errors) == 1521
-    assert result.within(0.05) >= 0.90
-    assert result.within(0.25) >= 0.998
+    assert result.within(0.025) >= 0.49
+    assert result.within(0.05) >= 0.92
+    assert result.within(0.1) >= 0.995
+    assert result.within(0.25) >= 0.999
+    assert result.false_faces <= 6
 
 
 def test_cmu(shared_data):
     result = scored(read_faces_csv(shared_data / "cmu" / "faces.csv"))
-    assert result.found >= 0.90
-    assert result.false_faces <= 18
+    assert result.found >= 0.93
+    assert result.false_faces <= 4
+
+
+def tracked(shared_data, name):
+    (path,) = shared_data.glob(f"clips/{name}.[ma]*")
+    frames = [frame.faces for frame in facepyramid.track(path)]
+    return frames, {face.id for faces in frames for face in faces}
+
+
+@pytest.mark.parametrize(
+    ("name", "held", "most_ids"), [("david", 0.94, 2), ("faceocc2", 0.93, 2), ("girl", 0.73, 6)]
+)
+def test_labelled_clips_are_held(shared_data, name, held, most_ids):
+    frames, ids = tracked(shared_data, name)
+    assert score_boxes(frames, read_boxes(shared_data / "clips" / f"{name}.csv")).held >= held
+    assert len(ids) <= most_ids
 
 
 def test_three_people_are_followed(shared_data):
-    frames = list(facepyramid.track(shared_data / "clips" / "three_people.avi"))
-    frames_by_id = Counter(face.id for frame in frames for face in frame.faces)
-    assert [count > len(frames) / 2 for _, count in frames_by_id.most_common(3)] == [True] * 3
+    frames, ids = tracked(shared_data, "three_people")
+    assert sum(len(faces) == 3 for faces in frames) >= 0.97 * len(frames)
+    assert len(ids) <= 4
+
+
+def test_a_clip_without_faces_has_no_track(shared_data):
+    assert tracked(shared_data, "no_faces")[1] == set()
