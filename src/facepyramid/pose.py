@@ -94,7 +94,8 @@ def fit_poses(points: Points, model: Points = _MEAN_ANCHORS) -> tuple[Points, Po
 @functools.cache
 def _fit_weights(count: int) -> list[list[complex]]:
     """The fit is linear in the points, and for one face a plain sum is far quicker than NumPy."""
-    return [each.tolist() for each in fit_poses(np.eye(count) + 0j, _MEAN_ANCHORS[:count])]
+    basis = np.eye(count, dtype=np.complex128)
+    return [each.tolist() for each in fit_poses(basis, _MEAN_ANCHORS[:count])]
 
 
 def cell_pose(row: int, column: int, stride: int) -> Pose:
