@@ -24,8 +24,8 @@ demo: $(INSTALLED)  ## detect and track, into demo-output/
 		--json demo-output/tracked.jsonl
 	@echo "Open the pictures and tracked.mp4 in demo-output/"
 
-test: $(INSTALLED)
-	FACEPYRAMID_DATA=$(DATA) $(BIN)/pytest -n auto --maxprocesses 4
+test: $(INSTALLED)  ## one thread each, or the workers fight over the cores
+	OMP_NUM_THREADS=1 FACEPYRAMID_DATA=$(DATA) $(BIN)/pytest -n auto --maxprocesses 4
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
