@@ -1,5 +1,6 @@
 """Picture files and PIL images, as the pixels that a viewer shows."""
 
+import functools
 import os
 import threading
 from collections.abc import Iterator
@@ -104,14 +105,19 @@ def _opened(file: IO[bytes]) -> ImageFile.ImageFile:
     if not (start := file.read(8)):
         raise InputError("the file is empty")
     if start[4:] == b"ftyp":  # Only now, since the import takes longer than a detection.
-        import pi_heif
-
-        pi_heif.register_heif_opener()
+        _register_heif()
     try:
         with _our_limit():
             return Image.open(file)
     except Image.UnidentifiedImageError:
         raise InputError(_UNKNOWN) from None
+
+
+@functools.cache
+def _register_heif() -> None:
+    import pi_heif
+
+    pi_heif.register_heif_opener()
 
 
 @contextmanager
