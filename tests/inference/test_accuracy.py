@@ -1,5 +1,7 @@
 """The default model's accuracy on the test sets must not slip."""
 
+from collections import Counter
+
 import pytest
 
 import facepyramid
@@ -51,6 +53,8 @@ def test_three_people_are_followed(shared_data):
     frames, ids = tracked(shared_data, "three_people")
     assert sum(len(faces) == 3 for faces in frames) >= 0.97 * len(frames)
     assert len(ids) <= 4
+    frames_by_id = Counter(face.id for faces in frames for face in faces)
+    assert [count > len(frames) / 2 for _, count in frames_by_id.most_common(3)] == [True] * 3
 
 
 def test_a_clip_without_faces_has_no_track(shared_data):

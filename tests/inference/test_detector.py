@@ -62,7 +62,7 @@ def test_a_crowd_across_tile_seams_is_found_once_each(astronaut):
 
 
 def test_max_faces_keeps_the_surest(detector):
-    picture, _ = scene((200, 400), [Pose.of(30, 0, 100, 100), Pose.of(18, 0.5, 300, 100)])
+    picture, _ = scene((200, 400), [Pose.of(30, 0, 100, 100), Pose.of(12, 0.5, 300, 100)])
     assert len(detector(picture)) == 2
     (kept,) = Detector(max_faces=1)(picture)
     assert kept.confidence == detector(picture)[0].confidence
