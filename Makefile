@@ -37,23 +37,23 @@ wheel: $(INSTALLED)  ## build the wheel, and try it as a new user would
 	.ci/wheel
 
 accuracy: $(INSTALLED)  ## the accuracy tables of docs/benchmarks.md
-	$(BIN)/python experiments/accuracy.py $(DATA) --test
-	$(BIN)/python experiments/accuracy.py $(DATA)
-	$(BIN)/python experiments/validation_clips.py $(DATA)
+	$(BIN)/python -m experiments.benchmarks.accuracy $(DATA) --test
+	$(BIN)/python -m experiments.benchmarks.accuracy $(DATA)
+	$(BIN)/python -m experiments.benchmarks.validation_clips $(DATA)
 
 benchmark: $(PEERS)/.installed  ## against the peers; YUNET=file.onnx and DLIB=file.dat add those
 	$(if $(DLIB),$(PEERS)/bin/python -c 'import dlib' || $(PEERS)/bin/pip install dlib)
-	PYTHONPATH=src $(PEERS)/bin/python experiments/benchmark.py $(DATA) \
+	PYTHONPATH=src $(PEERS)/bin/python -m experiments.benchmarks.benchmark $(DATA) \
 		$(if $(YUNET),--yunet $(YUNET)) $(if $(DLIB),--dlib $(DLIB))
 
 command-speed: $(INSTALLED)  ## whole commands, beside what they cannot avoid
-	$(BIN)/python experiments/command_speed.py $(DATA)
+	$(BIN)/python -m experiments.benchmarks.command_speed $(DATA)
 
 training-speed: $(INSTALLED)  ## examples a second for each recipe
-	$(BIN)/python experiments/training_speed.py $(DATA) trainer.precision=$(PRECISION) threads=1
+	$(BIN)/python -m experiments.benchmarks.training_speed $(DATA) trainer.precision=$(PRECISION) threads=1
 
 fine-tune: $(INSTALLED)  ## the runs and figures of docs/fine-tuning.md
-	$(BIN)/python experiments/fine_tune.py $(DATA) trainer.precision=$(PRECISION) threads=1
+	$(BIN)/python -m experiments.benchmarks.fine_tune $(DATA) trainer.precision=$(PRECISION) threads=1
 
 model: $(INSTALLED)  ## train and export the default model
 	$(TRAIN) experiment=proposer
@@ -67,11 +67,11 @@ optimisers: $(INSTALLED)  ## the pyramid under each optimiser, for about the sam
 	$(TRAIN) name=compare-muon experiment=proposer steps=7000
 
 behnke: $(BEHNKE)  ## the paper's runs, and its figures; BIOID=folder or zip
-	$(BIN)/python experiments/behnke.py $(BIOID)
+	$(BIN)/python -m experiments.papers.behnke $(BIOID)
 
 behnke-beyond: $(BEHNKE) $(BEYOND) $(COLOUR)  ## and its future work, the ablations and the model
 	$(BIN)/facepyramid export runs/behnke_augmented_moving -o $(WEIGHTS)/behnke
-	$(BIN)/python experiments/behnke.py $(BIOID)
+	$(BIN)/python -m experiments.papers.behnke $(BIOID)
 
 .PHONY: $(BEHNKE) $(BEYOND) $(COLOUR)
 run-behnke_translated: run-behnke
@@ -90,8 +90,8 @@ park: $(INSTALLED)  ## fit park, liu and verma, and make the tables and figures 
 	$(BIN)/facepyramid export runs/park -o $(WEIGHTS)/park
 	$(BIN)/facepyramid export runs/liu -o $(WEIGHTS)/liu --method liu
 	$(BIN)/facepyramid export runs/liu -o $(WEIGHTS)/verma --method verma
-	$(BIN)/python experiments/park_ascent.py $(DATA)
-	$(BIN)/python experiments/park_tracking.py $(DATA)
+	$(BIN)/python -m experiments.papers.park_ascent $(DATA)
+	$(BIN)/python -m experiments.papers.park_tracking $(DATA)
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

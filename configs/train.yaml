@@ -18,7 +18,7 @@ workers: 0  # processes that make examples; with 0, they are made on the trainin
 compile: null  # a mode of torch.compile; on a GPU, reduce-overhead uses CUDA graphs
 
 data:
-  _target_: facepyramid.data.corpus.Corpus
+  _target_: facepyramid.data.datasets.corpus.Corpus
 
 trainer:  # arguments of lightning.Trainer
   accelerator: auto

@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from facepyramid.data.motion import crossing_portraits
-from facepyramid.media.video_writer import write_video
+from facepyramid.data.synthetic.motion import crossing_portraits
+from facepyramid.media.video.writing import write_video
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

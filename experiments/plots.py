@@ -3,8 +3,8 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from facepyramid.data.motion import PORTRAIT_EYES, PORTRAITS
-from facepyramid.media.pictures import read_grey
+from facepyramid.data.synthetic.motion import PORTRAIT_EYES, PORTRAITS
+from facepyramid.media.images.pictures import read_grey
 
 plt.switch_backend("agg")
 plt.rcParams.update(

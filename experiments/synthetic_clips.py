@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from facepyramid.data.labels import read_backgrounds
-from facepyramid.data.motion import Actor, render
-from facepyramid.data.turning import Turning
-from facepyramid.media.pictures import read_grey
+from facepyramid.data.augment.turning import Turning
+from facepyramid.data.formats.labels import read_backgrounds
+from facepyramid.data.synthetic.motion import Actor, render
+from facepyramid.media.images.pictures import read_grey
 from facepyramid.pose import Pose
 
 SIZE, FRAMES = 400 + 300j, 120

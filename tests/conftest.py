@@ -11,9 +11,9 @@ from hypothesis import settings
 from PIL import Image
 
 import facepyramid
-from facepyramid.data.motion import PORTRAIT_EYES, PORTRAITS, crossing_portraits
-from facepyramid.media.pictures import read_pixels
-from facepyramid.media.video_writer import write_video
+from facepyramid.data.synthetic.motion import PORTRAIT_EYES, PORTRAITS, crossing_portraits
+from facepyramid.media.images.pictures import read_pixels
+from facepyramid.media.video.writing import write_video
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

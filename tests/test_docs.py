@@ -14,8 +14,8 @@ from PIL import Image
 
 import facepyramid
 from facepyramid import cli, configs
-from facepyramid.data.motion import PORTRAITS
-from facepyramid.media.video_writer import write_video
+from facepyramid.data.synthetic.motion import PORTRAITS
+from facepyramid.media.video.writing import write_video
 from facepyramid.training.run import train
 from facepyramid.training.settings import checked
 

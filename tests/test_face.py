@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import facepyramid
 from facepyramid.face import Face, d_eye
-from facepyramid.media.crops import ARCFACE_LANDMARKS
+from facepyramid.media.images.crops import ARCFACE_LANDMARKS
 from facepyramid.pose import MEAN_FACE, Pose
 
 

@@ -1,2 +1,2 @@
-_target_: facepyramid.data.portrait_corpus.PortraitCorpus
+_target_: facepyramid.data.synthetic.portrait_corpus.PortraitCorpus
 cache: ~/.cache/facepyramid

@@ -16,19 +16,19 @@ network:
   margin: 4
   cells: [48, 36]
 module:
-  _target_: facepyramid.training.localiser.LocaliserTraining
+  _target_: facepyramid.training.modules.localiser.LocaliserTraining
   sigmas: [1.25, 0.9, 0.7]
   working_set:
-    _target_: facepyramid.training.working_set.WorkingSet
+    _target_: facepyramid.training.optim.working_set.WorkingSet
     first: 12
     last: 48
     renewal: 0.6
   lingering:
-    _target_: facepyramid.training.lingering.Lingering
+    _target_: facepyramid.training.modules.lingering.Lingering
     count: 3
     lifetime: 12
 examples:
-  _target_: facepyramid.data.sequences.Sequences
+  _target_: facepyramid.data.datasets.sequences.Sequences
   batch_size: 29
   translation: 0
   length: 1

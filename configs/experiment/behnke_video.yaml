@@ -7,4 +7,4 @@ start_from: behnke
 val_batches: 8
 val_batch_size: 16
 examples:
-  _target_: facepyramid.data.footage.Footage
+  _target_: facepyramid.data.datasets.footage.Footage

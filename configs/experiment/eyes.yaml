@@ -10,9 +10,9 @@ network:
   convolutions: [[16, 4, 2], [32, 3, 1], [48, 3, 2], [48, 3, 1], [64, 3, 2]]
   hidden: 64
 module:
-  _target_: facepyramid.training.patches.EyeTraining
+  _target_: facepyramid.training.modules.patches.EyeTraining
 examples:
-  _target_: facepyramid.data.patches.EyePatches
+  _target_: facepyramid.data.datasets.patches.EyePatches
   batch_size: 256
   size: ${network.size}
   span: ${network.span}

@@ -7,11 +7,11 @@ network:
   convolutions: [[32, 4, 2], [64, 3, 2], [64, 3, 1], [64, 3, 2], [64, 3, 1], [64, 3, 1], [96, 3, 2]]
   hidden: 128
 module:
-  _target_: facepyramid.training.patches.LikelihoodTraining
+  _target_: facepyramid.training.modules.patches.LikelihoodTraining
   replayed: 64
   remembered: 50000
 examples:
-  _target_: facepyramid.data.patches.FacePatches
+  _target_: facepyramid.data.datasets.patches.FacePatches
   batch_size: 256
   size: ${network.size}
   span: ${network.span}

@@ -13,12 +13,12 @@ network:
   coarse: {side: 8, span: 2.6, components: 20, oversampling: 4}
   fine: {side: 16, span: 1.8, components: 100, oversampling: 2}
 module:
-  _target_: facepyramid.training.gaussians.GaussianFitting
+  _target_: facepyramid.training.modules.gaussians.GaussianFitting
   mined: 32
   refit_steps: 20
   false_rate: 2.0e-5
 examples:
-  _target_: facepyramid.data.windows.FacesAndScenes
+  _target_: facepyramid.data.datasets.windows.FacesAndScenes
   batch_size: 64
   resolution: 16
   scan_error: [0.09, 0.2, 0.12, 0.12]

@@ -8,9 +8,9 @@ network:
   steps: 3
   output_layers: [1, 2]
 module:
-  _target_: facepyramid.training.proposer.ProposerTraining
+  _target_: facepyramid.training.modules.proposer.ProposerTraining
 examples:
-  _target_: facepyramid.data.scenes.Scenes
+  _target_: facepyramid.data.datasets.scenes.Scenes
   batch_size: 16
   size: 96
   faceless: 0.25

@@ -8,7 +8,7 @@ steps: 2000
 steps_per_epoch: 200
 module:
   working_set:
-    _target_: facepyramid.training.working_set.WorkingSet
+    _target_: facepyramid.training.optim.working_set.WorkingSet
     first: 16
     last: 160
     renewal: 0.05

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from facepyramid.pose import Pose
 
 if TYPE_CHECKING:
-    from facepyramid.media.pictures import PictureSource
+    from facepyramid.media.images.pictures import PictureSource
 
 # The ellipse from brow to chin and from cheek to cheek, in the pose's frame.
 OVAL_CENTRE, OVAL_HALF_WIDTH, OVAL_HALF_HEIGHT = 0.3j, 1.0, 1.1
@@ -73,7 +73,7 @@ class Face:
     def crop(self, image: "PictureSource", size: int = 112) -> NDArray[np.uint8]:
         """The face cut from `image` and aligned as ArcFace-style recognisers expect: (size, size)
         for a grey picture, else (size, size, 3) in the picture's own channel order."""
-        from facepyramid.media.crops import aligned_crop
+        from facepyramid.media.images.crops import aligned_crop
 
         return aligned_crop(image, self.points, size)
 

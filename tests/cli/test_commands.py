@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facepyramid.data.motion import PORTRAITS
-from facepyramid.media.pictures import read_pixels
-from facepyramid.media.video import read_video
+from facepyramid.data.synthetic.motion import PORTRAITS
+from facepyramid.media.images.pictures import read_pixels
+from facepyramid.media.video.reading import read_video
 
 PORTRAIT = PORTRAITS / "astronaut.jpg"
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from facepyramid.data.motion import PORTRAITS
-from facepyramid.media.pictures import read_pixels
+from facepyramid.data.synthetic.motion import PORTRAITS
+from facepyramid.media.images.pictures import read_pixels
 
 HEADER = "image,split,right_eye_x,right_eye_y,left_eye_x,left_eye_y"
 ASTRONAUT = "astronaut.jpg,val,203.4,101,246.8,103.7"

@@ -14,11 +14,11 @@ from PIL import Image
 
 import facepyramid
 from facepyramid.cli import parallel
-from facepyramid.data.coco import read_coco
-from facepyramid.data.motion import PORTRAITS
-from facepyramid.media.pictures import read_pixels
-from facepyramid.media.results import Table
-from facepyramid.media.video import read_video
+from facepyramid.data.formats.coco import read_coco
+from facepyramid.data.synthetic.motion import PORTRAITS
+from facepyramid.media.images.pictures import read_pixels
+from facepyramid.media.output.results import Table
+from facepyramid.media.video.reading import read_video
 
 PORTRAIT = PORTRAITS / "astronaut.jpg"
 COMMAND = [sys.executable, "-m", "facepyramid"]
@@ -138,7 +138,7 @@ def test_ctrl_c_completes_a_cameras_outputs(run, monkeypatch):
 @pytest.mark.skipif(not os.environ.get("DISPLAY"), reason="needs an X display, such as xvfb-run's")
 @pytest.mark.usefixtures("camera")
 def test_the_preview_shows_frames_until_it_is_dismissed(run, monkeypatch):
-    from facepyramid.media.preview import Preview
+    from facepyramid.media.output.preview import Preview
 
     show, sizes = Preview.show, []
 

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from facepyramid import InputError
-from facepyramid.data.bioid import read_bioid
+from facepyramid.data.formats.bioid import read_bioid
 from facepyramid.data.single_faces import SingleFaces
 
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facepyramid import InputError
-from facepyramid.data.checking import eyes_look_swapped
-from facepyramid.data.sets import read_set
+from facepyramid.data.formats.checking import eyes_look_swapped
+from facepyramid.data.formats.sets import read_set
 from facepyramid.pose import MEAN_FACE
 
 NAMES = ["nose", "Left Eye", "right-eye", "left_ear"]

@@ -5,13 +5,13 @@ import pytest
 import torch
 from PIL import Image
 
-from facepyramid.data.corpus import Corpus
-from facepyramid.data.cutting import DeviceCutter
-from facepyramid.data.patches import EyePatches, FacePatches
-from facepyramid.data.portrait_corpus import PortraitCorpus
-from facepyramid.data.scenes import Scenes
-from facepyramid.data.targets import cell_targets
-from facepyramid.data.turning import Turning
+from facepyramid.data.augment.cutting import DeviceCutter
+from facepyramid.data.augment.turning import Turning
+from facepyramid.data.datasets.corpus import Corpus
+from facepyramid.data.datasets.patches import EyePatches, FacePatches
+from facepyramid.data.datasets.scenes import Scenes
+from facepyramid.data.datasets.targets import cell_targets
+from facepyramid.data.synthetic.portrait_corpus import PortraitCorpus
 from facepyramid.pose import MEAN_FACE, Pose, cell_pose
 
 POSE = Pose.of(40, 0.2, 150, 140)
@@ -20,8 +20,8 @@ POSE = Pose.of(40, 0.2, 150, 140)
 @pytest.fixture
 def clean_pictures(monkeypatch):
     for module in ("patches", "scenes"):
-        monkeypatch.setattr(f"facepyramid.data.{module}.degrade", lambda _, pixels, blur: pixels)
-    monkeypatch.setattr("facepyramid.data.patches._CUT_BY_EDGE", 0)
+        monkeypatch.setattr(f"facepyramid.data.datasets.{module}.degrade", lambda _, pixels, blur: pixels)
+    monkeypatch.setattr("facepyramid.data.datasets.patches._CUT_BY_EDGE", 0)
 
 
 @pytest.fixture(scope="module")

@@ -4,10 +4,10 @@ import torch
 
 from facepyramid import InputError
 from facepyramid.cli import main
-from facepyramid.data.footage import Footage
-from facepyramid.data.labels import read_faces_csv
+from facepyramid.data.datasets.footage import Footage
+from facepyramid.data.formats.labels import read_faces_csv
 from facepyramid.data.single_faces import SingleFaces
-from facepyramid.media.video_writer import write_video
+from facepyramid.media.video.writing import write_video
 
 HEADER = "image,frame,split,right_eye_x,right_eye_y,left_eye_x,left_eye_y"
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facepyramid import InputError
-from facepyramid.data.labels import read_backgrounds, read_faces_csv
+from facepyramid.data.formats.labels import read_backgrounds, read_faces_csv
 
 HEADER = "image,split,right_eye_x,right_eye_y,left_eye_x,left_eye_y,nose_x,nose_y"
 CLEAN = (

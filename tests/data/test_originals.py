@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from facepyramid import InputError
-from facepyramid.data.originals import prepare
-from facepyramid.data.sets import read_set
+from facepyramid.data.formats.originals import prepare
+from facepyramid.data.formats.sets import read_set
 
 POINTS = np.array([[200, 160], [320, 164], [262, 230], [210, 290], [310, 294]])
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from facepyramid.data.canvas import Canvas
-from facepyramid.data.sequences import Sequences
+from facepyramid.data.datasets.sequences import Sequences
 from facepyramid.data.single_faces import SingleFaces
-from facepyramid.media.grey import GreyPicture
+from facepyramid.media.images.sampling import Picture
 
 EYES = 150 + 100j, 230 + 120j
 
@@ -38,7 +38,7 @@ def in_pixels(batch):
 
 def test_a_bioid_picture_gets_a_row_above_and_below_and_is_averaged_over_8x8():
     pixels = np.random.default_rng(0).integers(256, size=(286, 384), dtype=np.uint8)
-    centre, step = Canvas().fitted(picture := GreyPicture(pixels))
+    centre, step = Canvas().fitted(picture := Picture(pixels))
     expected = np.pad(pixels, ((1, 1), (0, 0)), "edge").reshape(36, 8, 48, 8).mean((1, 3))
     frames = Canvas().subsampled(picture, centre, step, 1j * step, [0j])
     np.testing.assert_allclose(frames[0], expected, atol=0.5)

@@ -9,7 +9,7 @@ from facepyramid.fpga.ascent import log_posterior
 from facepyramid.fpga.gauss_newton import Expectation, gauss_newton_step
 from facepyramid.fpga.warping import offsets_to
 from facepyramid.inference.patches import cut_patches
-from facepyramid.media.grey import GreyPicture
+from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import Pose
 
 TRUTH = torch.tensor([[10.0, 0.2, 40.0, 30.0]], dtype=torch.float64)
@@ -42,7 +42,7 @@ def test_warp_at_unit_step_copies_pixels(picture):
 @given(st.floats(3, 8), st.floats(-3, 3), st.floats(-10, 90), st.floats(-10, 70))
 def test_the_fast_path_cuts_the_same_patch_as_warp(picture, scale, roll, x, y):
     pixels = picture.round().byte()
-    fast = cut_patches(GreyPicture(pixels.numpy()), [Pose.of(scale, roll, x, y)], 16, 3.0)
+    fast = cut_patches(Picture(pixels.numpy()), [Pose.of(scale, roll, x, y)], 16, 3.0)
     np.testing.assert_allclose(
         fast, warp(pixels, torch.tensor([[scale, roll, x, y]]), 16, 3), atol=1.5
     )

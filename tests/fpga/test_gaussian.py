@@ -11,7 +11,7 @@ from facepyramid.fpga.features import liu_features, project_windows
 from facepyramid.fpga.gaussian import PASSING_LOGIT, BayesClassifier, Gaussian, Moments
 from facepyramid.fpga.warping import moved, offsets_to
 from facepyramid.inference.networks import load_network
-from facepyramid.training.gaussians import fit_thresholds
+from facepyramid.training.modules.gaussians import fit_thresholds
 
 TRUE_POSE = [43.5 / 2, 0.06, 112.0, 58.7]
 

@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 import facepyramid
-from facepyramid.data.bioid import read_bioid
-from facepyramid.data.labels import read_boxes, read_faces_csv
+from facepyramid.data.formats.bioid import read_bioid
+from facepyramid.data.formats.labels import read_boxes, read_faces_csv
 from facepyramid.evaluation.clips import score_boxes
 from facepyramid.evaluation.stills import score
 

@@ -10,7 +10,7 @@ import torch
 
 import facepyramid
 from facepyramid import Detector, InputError
-from facepyramid.data.motion import PORTRAIT_EYES, PORTRAITS, Actor, render
+from facepyramid.data.synthetic.motion import PORTRAIT_EYES, PORTRAITS, Actor, render
 from facepyramid.evaluation.stills import score
 from facepyramid.face import d_eye
 from facepyramid.pose import Pose

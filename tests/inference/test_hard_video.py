@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 
 from facepyramid import Tracker
-from facepyramid.data.motion import Actor, render
-from facepyramid.data.turning import Turning
+from facepyramid.data.augment.turning import Turning
+from facepyramid.data.synthetic.motion import Actor, render
 from facepyramid.inference.changes import Changes
-from facepyramid.media.grey import GreyPicture
+from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import Pose
 
 HERE = Pose.of(28, 0, 120, 80)
@@ -48,7 +48,7 @@ def test_a_head_that_turns_to_profile_keeps_its_track(astronaut, detector):
     right, left, nose, *corners = detector(astronaut)[0].points
     labels = np.array([[right, left, nose, np.mean(corners), *corners]] * 40)
     turning = Turning(labels, 1.3 * np.sin(np.linspace(0.01, 3.1, 40)))
-    assert ids(turning.pictures([GreyPicture(astronaut)] * 40)) == [[0]] * 40
+    assert ids(turning.pictures([Picture(astronaut)] * 40)) == [[0]] * 40
 
 
 def test_confidence_falls_as_a_face_is_covered_and_then_it_is_not_reported():
@@ -78,8 +78,8 @@ def test_a_face_that_enters_a_still_scene_is_found_by_the_next_search(pose, dimm
 
 def test_a_still_scene_is_searched_again_only_now_and_then():
     changes, frame = Changes(), room(0)
-    areas = [changes.area(GreyPicture(frame), 10) for _ in range(5)]
+    areas = [changes.area(Picture(frame), 10) for _ in range(5)]
     assert areas == [(0, 0, 240, 160), None, None, None, (0, 0, 240, 160)]
     frame[32:48, 64:96] = 255
-    assert changes.area(GreyPicture(frame), 10) == (64, 32, 96, 48)
-    assert changes.area(GreyPicture(frame), 10) is None
+    assert changes.area(Picture(frame), 10) == (64, 32, 96, 48)
+    assert changes.area(Picture(frame), 10) is None

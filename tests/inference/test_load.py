@@ -6,9 +6,9 @@ import pytest
 from torch.utils.data import DataLoader, Dataset
 
 from facepyramid import Detector, Tracker
-from facepyramid.inference.engine import OnnxEngine
 from facepyramid.inference.lockstep import Lockstep
-from facepyramid.inference.model import Model
+from facepyramid.inference.runtime.engine import OnnxEngine
+from facepyramid.inference.runtime.model import Model
 
 
 class Faces(Dataset):

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from facepyramid import Detector, InputError
-from facepyramid.inference.engine import OnnxEngine
-from facepyramid.inference.model import Model
 from facepyramid.inference.networks import load_network
-from facepyramid.inference.torch_engine import TorchEngine
+from facepyramid.inference.runtime.engine import OnnxEngine
+from facepyramid.inference.runtime.model import Model
+from facepyramid.inference.runtime.torch_engine import TorchEngine
 from facepyramid.pyramid import Template
 
 DEFAULT = Model.open("default")

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from facepyramid import Detector, InputError, Tracker
-from facepyramid.data.bioid import read_bioid
-from facepyramid.data.motion import Actor, render
+from facepyramid.data.formats.bioid import read_bioid
+from facepyramid.data.synthetic.motion import Actor, render
 from facepyramid.evaluation.clips import score_clip
 from facepyramid.face import d_eye
 from facepyramid.inference.networks import load_network

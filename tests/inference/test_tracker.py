@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import facepyramid
 from facepyramid import Tracker
-from facepyramid.data.motion import Actor, render
+from facepyramid.data.synthetic.motion import Actor, render
 from facepyramid.evaluation.clips import score_clip
 from facepyramid.pose import Pose
 

@@ -7,11 +7,11 @@ import pytest
 import facepyramid
 from facepyramid import InputError
 from facepyramid.cli import main
-from facepyramid.data.motion import Actor, render
+from facepyramid.data.synthetic.motion import Actor, render
 from facepyramid.evaluation.clips import score_clip
-from facepyramid.media import rewinding
-from facepyramid.media.video import read_video
-from facepyramid.media.video_writer import write_video
+from facepyramid.media.video import rewinding
+from facepyramid.media.video.reading import read_video
+from facepyramid.media.video.writing import write_video
 from facepyramid.pose import Pose
 
 STAGE = np.full((160, 320, 3), 120, np.uint8)

@@ -12,7 +12,7 @@ from PIL import Image
 
 from facepyramid import Detector, InputError
 from facepyramid.face import d_eye
-from facepyramid.media.pictures import read_pixels
+from facepyramid.media.images.pictures import read_pixels
 
 
 @pytest.fixture(scope="module")

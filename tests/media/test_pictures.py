@@ -6,7 +6,7 @@ import torch
 from PIL import Image
 
 from facepyramid import InputError
-from facepyramid.media.pictures import read_pixels
+from facepyramid.media.images.pictures import read_pixels
 
 RGB = np.random.default_rng(0).integers(256, size=(6, 9, 3), dtype=np.uint8)
 GREY = np.linspace(0, 255, 54).astype(np.uint8).reshape(6, 9)

@@ -13,9 +13,9 @@ from PIL import Image
 import facepyramid
 from facepyramid import InputError
 from facepyramid.evaluation.clips import score_clip
-from facepyramid.media.live import newest
-from facepyramid.media.video import read_video
-from facepyramid.media.video_writer import write_video
+from facepyramid.media.video.live import newest
+from facepyramid.media.video.reading import read_video
+from facepyramid.media.video.writing import write_video
 
 
 def transport_stream(path, frames):
@@ -112,7 +112,7 @@ def test_an_address_keeps_its_secrets_and_cannot_name_local_files(crossing, tmp_
 
 
 def test_a_silent_stream_is_given_up(monkeypatch):
-    monkeypatch.setattr("facepyramid.media.video._PATIENCE", 0.2)
+    monkeypatch.setattr("facepyramid.media.video.reading._PATIENCE", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as server, pytest.raises(InputError):
         facepyramid.track(f"tcp://127.0.0.1:{server.getsockname()[1]}")
 

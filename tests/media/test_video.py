@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from facepyramid import InputError
-from facepyramid.media.video import read_video
-from facepyramid.media.video_writer import write_video
+from facepyramid.media.video.reading import read_video
+from facepyramid.media.video.writing import write_video
 
 MILLISECONDS = [0, 40, 80, 300, 340, 1000]
 

@@ -3,8 +3,8 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from facepyramid.pyramid import Template
-from facepyramid.training import drawings
 from facepyramid.training.run import train
+from facepyramid.training.tensorboard import drawings
 
 OUTPUTS = {"outputs/first", "outputs/worst"}
 PYRAMID = OUTPUTS | {"iterations", "activity/layer_2", "templates/layers.1.forward_template"}

@@ -4,14 +4,14 @@ import pytest
 import torch
 
 from facepyramid import Detector, InputError
+from facepyramid.export.folder import export
 from facepyramid.inference.networks import build_network, load_network
 from facepyramid.pyramid import Template
 from facepyramid.training.checkpoints import network_weights, read_checkpoint
-from facepyramid.training.export import export
-from facepyramid.training.lingering import Lingering
-from facepyramid.training.rprop import ScaledRprop
+from facepyramid.training.modules.lingering import Lingering
+from facepyramid.training.modules.unrolled import error_over_time
+from facepyramid.training.optim.rprop import ScaledRprop
 from facepyramid.training.run import train
-from facepyramid.training.unrolled import error_over_time
 
 OVERLAYS = [path.stem for path in (files("facepyramid.configs") / "experiment").glob("behnke_*")]
 

@@ -11,9 +11,9 @@ from facepyramid.cli import main
 from facepyramid.inference.networks import build_network
 from facepyramid.pyramid import Template
 from facepyramid.training.checkpoints import read_checkpoint
-from facepyramid.training.part import Part
+from facepyramid.training.modules.part import Part
+from facepyramid.training.optim.working_set import WorkingSet
 from facepyramid.training.run import train
-from facepyramid.training.working_set import WorkingSet
 
 EXPERIMENTS = ["proposer", "proposer_rprop", "likelihood", "eyes", "behnke", "park"]
 

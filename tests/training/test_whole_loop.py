@@ -11,10 +11,10 @@ import pytest
 
 from facepyramid import Detector, InputError
 from facepyramid.cli import main
-from facepyramid.data.motion import PORTRAIT_EYES
-from facepyramid.inference.model import Model
+from facepyramid.data.synthetic.motion import PORTRAIT_EYES
+from facepyramid.export.folder import export
+from facepyramid.inference.runtime.model import Model
 from facepyramid.training.checkpoints import read_checkpoint
-from facepyramid.training.export import export
 from facepyramid.training.run import train
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text("utf-8")

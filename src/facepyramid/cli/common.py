@@ -8,7 +8,7 @@ from typing import Any
 
 from facepyramid.errors import InputError
 from facepyramid.inference.options import Options
-from facepyramid.media.results import printable
+from facepyramid.media.output.results import printable
 
 _OFFERED = [option for option in fields(Options) if option.metadata["argument"]]
 SET_HELP = "a faces.csv, a COCO keypoints file or BioID's zip, or a folder that holds such a set"

@@ -12,8 +12,8 @@ import numpy as np
 
 from facepyramid.cli import common, outputs
 from facepyramid.errors import InputError
-from facepyramid.media.pictures import write_picture
-from facepyramid.media.results import printable
+from facepyramid.media.images.pictures import write_picture
+from facepyramid.media.output.results import printable
 
 _SHOWN = 48
 
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _prepare(arguments: argparse.Namespace) -> int:
-    from facepyramid.data.originals import prepare
+    from facepyramid.data.formats.originals import prepare
 
     for line in prepare(arguments.sources, arguments.output):
         print(printable(line))
@@ -43,9 +43,9 @@ def _prepare(arguments: argparse.Namespace) -> int:
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    from facepyramid.data.checking import faults
-    from facepyramid.data.sets import read_labelled, read_set
-    from facepyramid.media.contact_sheet import Cell, contact_sheet
+    from facepyramid.data.formats.checking import faults
+    from facepyramid.data.formats.sets import read_labelled, read_set
+    from facepyramid.media.output.contact_sheet import Cell, contact_sheet
 
     pictures = read_labelled(arguments.set)
     if output := arguments.output:

@@ -19,9 +19,14 @@ from facepyramid.cli import common, outputs
 from facepyramid.cli.parallel import cores, in_parallel
 from facepyramid.errors import InputError
 from facepyramid.inference.detector import Detector
-from facepyramid.media.overlay import annotated
-from facepyramid.media.pictures import WRITTEN_SUFFIXES, is_picture_name, read_pixels, write_picture
-from facepyramid.media.results import Finding
+from facepyramid.media.images.pictures import (
+    WRITTEN_SUFFIXES,
+    is_picture_name,
+    read_pixels,
+    write_picture,
+)
+from facepyramid.media.output.overlay import annotated
+from facepyramid.media.output.results import Finding
 
 
 class _Job(NamedTuple):

@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _pictures(arguments: argparse.Namespace) -> dict[str, object]:
-    from facepyramid.data.sets import read_labelled
+    from facepyramid.data.formats.sets import read_labelled
     from facepyramid.evaluation.report import PICTURES, THRESHOLDS, Report
 
     pictures = read_labelled(arguments.set, arguments.split)
@@ -55,7 +55,7 @@ def _pictures(arguments: argparse.Namespace) -> dict[str, object]:
 
 
 def _clip(arguments: argparse.Namespace) -> dict[str, object]:
-    from facepyramid.data.labels import read_boxes
+    from facepyramid.data.formats.labels import read_boxes
     from facepyramid.evaluation.clips import score_boxes
 
     boxes, frames = (

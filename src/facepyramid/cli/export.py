@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from facepyramid.training.export import export  # here, because it imports torch
+    from facepyramid.export.folder import export  # here, because it imports torch
 
     sys.path.append(str(Path.cwd()))  # where the trusted classes may be
     export(

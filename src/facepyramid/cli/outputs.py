@@ -10,8 +10,8 @@ from typing import Any
 
 from facepyramid.errors import InputError
 from facepyramid.media.files import written_whole
-from facepyramid.media.pictures import WRITTEN_SUFFIXES
-from facepyramid.media.results import Coco, Csv, Finding, JsonLines, Mot, Results, Table
+from facepyramid.media.images.pictures import WRITTEN_SUFFIXES
+from facepyramid.media.output.results import Coco, Csv, Finding, JsonLines, Mot, Results, Table
 
 FORMATS: dict[str, type[Results]] = {"json": JsonLines, "csv": Csv, "coco": Coco, "mot": Mot}
 _STDOUT = "-"

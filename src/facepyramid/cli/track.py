@@ -21,11 +21,17 @@ from pathlib import Path
 from facepyramid.cli import common, outputs
 from facepyramid.errors import InputError
 from facepyramid.inference.tracker import Frame, Tracker, track, tracked
-from facepyramid.media.grey import Pixels
-from facepyramid.media.overlay import annotated
-from facepyramid.media.pictures import is_picture_name, write_picture
-from facepyramid.media.results import Finding
-from facepyramid.media.sources import DEFAULT_RATE, Source, SourceFrame, is_address, open_source
+from facepyramid.media.images.pictures import is_picture_name, write_picture
+from facepyramid.media.images.sampling import Pixels
+from facepyramid.media.output.overlay import annotated
+from facepyramid.media.output.results import Finding
+from facepyramid.media.video.sources import (
+    DEFAULT_RATE,
+    Source,
+    SourceFrame,
+    is_address,
+    open_source,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -94,11 +100,11 @@ def _screens(
     """What takes each annotated frame and its time."""
     screens: list[Callable[[Pixels, float], None]] = []
     if arguments.show:
-        from facepyramid.media.preview import Preview
+        from facepyramid.media.output.preview import Preview
 
         screens.append(stack.enter_context(closing(Preview(stop.set, not source.is_live))).show)
     if arguments.output:
-        from facepyramid.media.video_writer import write_video
+        from facepyramid.media.video.writing import write_video
 
         file = Path(name) if isinstance(name, str) and Path(name).is_file() else None
         screens.append(

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from facepyramid.data.bioid import read_bioid
-from facepyramid.data.labels import MIRRORED, LabelledPicture
-from facepyramid.data.sets import is_bioid, read_set
-from facepyramid.data.store import DEFAULT_CACHE, Store
+from facepyramid.data.datasets.store import DEFAULT_CACHE, Store
+from facepyramid.data.formats.bioid import read_bioid
+from facepyramid.data.formats.labels import MIRRORED, LabelledPicture
+from facepyramid.data.formats.sets import is_bioid, read_set
 from facepyramid.errors import InputError
-from facepyramid.media.grey import GreyPicture
+from facepyramid.media.images.sampling import Picture
 
 
 class SingleFaces:
@@ -49,7 +49,7 @@ class SingleFaces:
     def read(self, root: str, split: str, held_out: int) -> list[LabelledPicture]:
         return _read(Path(root).expanduser(), split, held_out)
 
-    def planes(self, picture: int) -> list[GreyPicture]:
+    def planes(self, picture: int) -> list[Picture]:
         """Its grey plane, or with `colour` its red, green and blue ones."""
         return [self._store[picture * self._channels + n] for n in range(self._channels)]
 

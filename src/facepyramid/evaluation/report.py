@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from facepyramid.data.labels import LabelledPicture
+from facepyramid.data.formats.labels import LabelledPicture
 from facepyramid.evaluation.stills import Score, eyes_of, match, score
 from facepyramid.face import Face
-from facepyramid.media.contact_sheet import Cell, contact_sheet
 from facepyramid.media.files import written_whole
-from facepyramid.media.grey import Pixels
-from facepyramid.media.pictures import write_picture
+from facepyramid.media.images.pictures import write_picture
+from facepyramid.media.images.sampling import Pixels
+from facepyramid.media.output.contact_sheet import Cell, contact_sheet
 from facepyramid.pose import Points
 
 THRESHOLDS = (0.025, 0.05, 0.1, 0.25)

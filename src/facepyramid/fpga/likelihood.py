@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from facepyramid.fpga import outputs
-from facepyramid.fpga.patch_net import PatchNet
+from facepyramid.networks.patch_net import PatchNet
 
 # The spread of z over aligned faces, in eye distances.
 _ALIGNED_SIGMA = 0.05

@@ -8,15 +8,15 @@ import numpy as np
 
 from facepyramid.fpga import outputs
 from facepyramid.fpga.gauss_newton import Expectation, gauss_newton_step
-from facepyramid.inference.engine import Engine
 from facepyramid.inference.looks import Looks
-from facepyramid.inference.model import Model
 from facepyramid.inference.patches import cut_patches
-from facepyramid.media.grey import GreyPicture
+from facepyramid.inference.runtime.engine import Engine
+from facepyramid.inference.runtime.model import Model
+from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import MEAN_FACE, Pose
 
 Priors = Sequence[Expectation | None]
-Ascent = Callable[[GreyPicture, Sequence[Pose], Priors], list[Pose]]
+Ascent = Callable[[Picture, Sequence[Pose], Priors], list[Pose]]
 
 _MAX_STEPS = 3
 # A step shorter than this many eye distances is the last: another would change little.
@@ -52,7 +52,7 @@ class Aligner:
         self._face_patch, self._eye_patch = (face["size"], face["span"]), (eye["size"], eye["span"])
 
     def align(
-        self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
+        self, picture: Picture, starts: Sequence[Pose], priors: Priors | None = None
     ) -> list[Estimate]:
         """One estimate for each start."""
         priors = priors or [None] * len(starts)
@@ -61,7 +61,7 @@ class Aligner:
             estimates += self._align(picture, list(starts[n : n + _BATCH]), priors[n : n + _BATCH])
         return estimates
 
-    def _align(self, picture: GreyPicture, poses: list[Pose], priors: Priors) -> list[Estimate]:
+    def _align(self, picture: Picture, poses: list[Pose], priors: Priors) -> list[Estimate]:
         if self._ascent:
             poses = self._ascent(picture, poses, priors)
         readings: dict[int, tuple[Looks, list[float]]] = {}
@@ -82,7 +82,7 @@ class Aligner:
                 break
         return [_estimate(pose, *readings[n]) for n, pose in enumerate(poses)]
 
-    def reconsider(self, picture: GreyPicture, estimate: Estimate) -> Estimate:
+    def reconsider(self, picture: Picture, estimate: Estimate) -> Estimate:
         """Average a doubtful estimate's logit with its mirror image's. Ascent finds the pose at
         which the network errs most on a non-face, and the mirror image rarely shares the error."""
         if not _DOUBTFUL[0] < estimate.logit < _DOUBTFUL[1]:
@@ -91,7 +91,7 @@ class Aligner:
         logit = self._engine.run("likelihood", mirrored)[0].item(outputs.FACE_LOGIT)
         return estimate._replace(logit=(estimate.logit + logit) / 2)
 
-    def refine_eyes(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> None:
+    def refine_eyes(self, picture: Picture, estimates: Sequence[Estimate]) -> None:
         """Place each estimate's eyes precisely."""
         size, span = self._eye_patch
         for first in range(0, len(estimates), _BATCH):

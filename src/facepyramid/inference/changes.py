@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from facepyramid.inference.search import Area
-from facepyramid.media.grey import GreyPicture, Pixels
+from facepyramid.media.images.sampling import Picture, Pixels
 
 # A change must exceed these grey levels plus this share of the brightness, so shadows count too.
 _NOISE, _CHANGE = 3.0, 0.07
@@ -19,7 +19,7 @@ class Changes:
         self._searched: Pixels = np.empty((0, 0), np.uint8)
         self._searches = 0
 
-    def area(self, frame: GreyPicture, reach: float) -> Area | None:
+    def area(self, frame: Picture, reach: float) -> Area | None:
         """The rectangle about all changes of the size of a face with this eye distance."""
         frame.keep_octaves()
         cells, size = frame.octave(reach)

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facepyramid.media.grey import Pixels
+from facepyramid.media.images.sampling import Pixels
 
 THUMBNAIL = 48, 36
 

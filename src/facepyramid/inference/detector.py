@@ -12,8 +12,8 @@ from facepyramid.face import OVAL_CENTRE, OVAL_HALF_HEIGHT, OVAL_HALF_WIDTH, Fac
 from facepyramid.inference.alignment import Estimate
 from facepyramid.inference.finders import open_finder, probability
 from facepyramid.inference.options import Options
-from facepyramid.media.grey import GreyPicture
-from facepyramid.media.pictures import PictureSource, read_grey
+from facepyramid.media.images.pictures import PictureSource, read_grey
+from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import Pose
 
 _DEFAULT_REACH_DIVISOR = 128
@@ -54,7 +54,7 @@ class Detector:
         sure = [each for each in estimates if self._finder.is_sure(each.logit)]
         return self._faces(picture, sure)
 
-    def _faces(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> list[Face]:
+    def _faces(self, picture: Picture, estimates: Sequence[Estimate]) -> list[Face]:
         before = [each.points[:2] for each in estimates]
         self._finder.refine_eyes(picture, estimates)
         again = [

@@ -12,7 +12,7 @@ from facepyramid.inference.cuts import THUMBNAIL, is_cut
 from facepyramid.inference.finders import Finder
 from facepyramid.inference.places import Places
 from facepyramid.inference.tracks import Track
-from facepyramid.media.grey import GreyPicture, Pixels
+from facepyramid.media.images.sampling import Picture, Pixels
 from facepyramid.pose import Pose
 
 Seen = dict[Track, Estimate]
@@ -46,7 +46,7 @@ class FaceList:
         self._thumbnail: Pixels = np.empty((0, 0), np.uint8)
         self._interrupted: _Scene | None = None
 
-    def update(self, picture: GreyPicture, time: float | None) -> Seen:
+    def update(self, picture: Picture, time: float | None) -> Seen:
         """The tracks that the next frame shows."""
         self._advance(picture, self.time + _ASSUMED_FRAME_TIME if time is None else time)
         picture = self._finder.prepared(picture, self._thumbnail)
@@ -69,7 +69,7 @@ class FaceList:
         self._tracks = [t for t in self._tracks if self.time - t.seen_at <= _HIDDEN_SECONDS]
         return seen
 
-    def _advance(self, picture: GreyPicture, time: float) -> None:
+    def _advance(self, picture: Picture, time: float) -> None:
         if not math.isfinite(time):
             raise InputError(f"time must be a number of seconds, not {time}")
         size = picture.width, picture.height
@@ -97,7 +97,7 @@ class FaceList:
         self._tracks, self._frames_to_search = tracks, 0
         self._finder.reset()
 
-    def _recover(self, picture: GreyPicture, seen: Seen) -> None:
+    def _recover(self, picture: Picture, seen: Seen) -> None:
         """Look about each face that FPGA did not find: it may have jumped out of the basin."""
         lost = [
             track.expectation().pose
@@ -107,7 +107,7 @@ class FaceList:
         if lost:
             self._admit(self._finder.recover(picture, lost, [track.pose for track in seen]), seen)
 
-    def _carry(self, picture: GreyPicture, seen: Seen) -> None:
+    def _carry(self, picture: Picture, seen: Seen) -> None:
         places, accepts = Places(track.pose for track in seen), self._finder.accepts
         for track in self._tracks:
             estimate = None if track in seen else track.by_looks(picture, self.time)
@@ -117,7 +117,7 @@ class FaceList:
                 track.carry(estimate)
                 seen[track] = estimate
 
-    def _search(self, picture: GreyPicture, seen: Seen) -> None:
+    def _search(self, picture: Picture, seen: Seen) -> None:
         """Steps 1 to 3 and 6: look everywhere for faces that are not in the list."""
         self._frames_to_search = _SEARCH_FRAMES if self._finder.follows else 1
         self._searched_at = self.time
@@ -146,7 +146,7 @@ class FaceList:
 
 def follow(
     finder: Finder,
-    picture: GreyPicture,
+    picture: Picture,
     tracks: Sequence[Track],
     time: float,
     taken: Sequence[Pose] = (),

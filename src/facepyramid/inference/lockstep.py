@@ -12,8 +12,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from facepyramid.inference.engine import Engine
-from facepyramid.media.grey import Pixels
+from facepyramid.inference.runtime.engine import Engine
+from facepyramid.media.images.sampling import Pixels
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from facepyramid.inference.cuts import likeness
 from facepyramid.inference.patches import cut_patches
-from facepyramid.media.grey import GreyPicture, Pixels
+from facepyramid.media.images.sampling import Picture, Pixels
 from facepyramid.pose import Pose
 
 _MARGIN = 4  # the patch's pixels by which a head may stray from where it is expected
@@ -17,7 +17,7 @@ class Looks(NamedTuple):
     pose: Pose  # at which it was cut
     span: float
 
-    def found_in(self, frame: GreyPicture, motion: complex) -> "Looks | None":
+    def found_in(self, frame: Picture, motion: complex) -> "Looks | None":
         """The same looks, about `motion` pixels from where they were, if the frame has them."""
         size, (centre, axis) = len(self.patch), self.pose
         (there,) = cut_patches(frame, [Pose(centre + motion, axis)], size, self.span)

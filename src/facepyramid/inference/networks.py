@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from facepyramid.errors import InputError
 from facepyramid.fpga.coarse_to_fine import Gaussians
-from facepyramid.fpga.eyes import EyeRefiner
 from facepyramid.fpga.likelihood import LearnedLikelihood
-from facepyramid.inference.model import Model
+from facepyramid.inference.runtime.model import Model
+from facepyramid.networks.eyes import EyeRefiner
 from facepyramid.pyramid import Localiser, Proposer
 
 # Files name a part and never a class, so that opening one cannot run code of its choosing.

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from facepyramid.errors import InputError
-from facepyramid.inference.engine import Engine
-from facepyramid.inference.model import Model
-from facepyramid.media.grey import GreyPicture, Pixels
+from facepyramid.inference.runtime.engine import Engine
+from facepyramid.inference.runtime.model import Model
+from facepyramid.media.images.sampling import Picture, Pixels
 from facepyramid.pose import Pose, cell_pose
 
 # The limits on the work of one search. The first is in the pixels of its finest pass.
@@ -45,7 +45,7 @@ class Area(NamedTuple):
     bottom: float
 
     @classmethod
-    def of(cls, picture: GreyPicture) -> "Area":
+    def of(cls, picture: Picture) -> "Area":
         return cls(0, 0, picture.width, picture.height)
 
 
@@ -69,7 +69,7 @@ class Search(ABC):
 
     def everywhere(
         self,
-        picture: GreyPicture,
+        picture: Picture,
         reach: float,
         max_roll: float,
         passes: float = math.inf,
@@ -99,7 +99,7 @@ class Search(ABC):
                 return proposals
             step *= self._scale_step
 
-    def _pass(self, picture: GreyPicture, area: Area, step: complex) -> Iterator[Proposal]:
+    def _pass(self, picture: Picture, area: Area, step: complex) -> Iterator[Proposal]:
         """One pass, in which the proposer's pixels lie `step` apart along its rows."""
         context = _CONTEXT * abs(step)
         first = complex(max(area.left - context, 0), max(area.top - context, 0))
@@ -123,7 +123,7 @@ class Search(ABC):
         return math.ceil(length / self._multiple) * self._multiple
 
     def _window(
-        self, picture: GreyPicture, centre: complex, step: complex, width: int, height: int
+        self, picture: Picture, centre: complex, step: complex, width: int, height: int
     ) -> Iterator[Proposal]:
         pixels = np.empty((1, height, width), np.uint8)
         picture.sample(centre, step, 1j * step, pixels[0])
@@ -142,7 +142,7 @@ class PyramidSearch(Search):
         eye_distances = self._strides[0], 2 * self._strides[-1]
         super().__init__(eye_distances, _SCALE_STEP, proposer["multiple"])
 
-    def near(self, picture: GreyPicture, pose: Pose) -> list[Proposal]:
+    def near(self, picture: Picture, pose: Pose) -> list[Proposal]:
         """Proposals within about three eye distances of `pose`, at about its scale and roll."""
         step, size = pose.axis / _NEARBY_EYE_DISTANCE, self._padded(_NEARBY_SIZE)
         return list(self._window(picture, pose.centre, step, size, size))

@@ -8,8 +8,8 @@ from facepyramid.face import Face
 from facepyramid.inference.face_list import FaceList
 from facepyramid.inference.finders import open_finder, probability
 from facepyramid.inference.options import Options
-from facepyramid.media.pictures import PictureSource, read_grey
-from facepyramid.media.sources import DEFAULT_RATE, SourceFrame, VideoSource, open_source
+from facepyramid.media.images.pictures import PictureSource, read_grey
+from facepyramid.media.video.sources import DEFAULT_RATE, SourceFrame, VideoSource, open_source
 
 
 class Tracker:

@@ -4,7 +4,7 @@ import math
 
 from facepyramid.fpga.gauss_newton import Expectation
 from facepyramid.inference.alignment import Estimate
-from facepyramid.media.grey import GreyPicture
+from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import Pose
 
 # The Markov prior's sigma for one frame, in eye distances.
@@ -58,7 +58,7 @@ class Track:
         self.hidden, self.seen_at = 0, time
         self._sure_frames += estimate.logit > _SURE_LOGIT
 
-    def by_looks(self, frame: GreyPicture, time: float) -> Estimate | None:
+    def by_looks(self, frame: Picture, time: float) -> Estimate | None:
         """Where a face that FPGA has just lost went. Its odds fall while FPGA does not see it."""
         if self.last_logit < _NO_TRACE:
             return None

@@ -17,10 +17,10 @@ from facepyramid.inference.finders import Finder, open_finder, probability
 from facepyramid.inference.options import Options
 from facepyramid.inference.sightings import Sighting, Sightings
 from facepyramid.inference.tracks import Track
-from facepyramid.media.grey import GreyPicture
-from facepyramid.media.rewinding import FolderRewinder, Rewinder, Rewinding
-from facepyramid.media.sources import SourceFrame, VideoSource, is_address, open_source
-from facepyramid.media.video import shown
+from facepyramid.media.images.sampling import Picture
+from facepyramid.media.video.reading import shown
+from facepyramid.media.video.rewinding import FolderRewinder, Rewinder, Rewinding
+from facepyramid.media.video.sources import SourceFrame, VideoSource, is_address, open_source
 
 Judged = Iterator[tuple[int, float, list[Face], tuple[int, int]]]
 
@@ -73,7 +73,7 @@ def _track_forwards(
 ) -> None:
     face_list = FaceList(finder)
     for frame in frames:
-        seen = face_list.update(GreyPicture(frame.grey()), frame.time)
+        seen = face_list.update(Picture(frame.grey()), frame.time)
         rewinder.note(frame)
         sightings.add_frame(frame.index, frame.time, face_list.size)
         for track, estimate in seen.items():
@@ -89,7 +89,7 @@ def _follow_backwards(finder: Finder, rewinder: Rewinding, sightings: Sightings)
             estimate = Estimate(each.evidence, each.pose, list(each.points))
             tracks.append(Track(each.track, estimate, math.nan))
         size, index = sightings.size(index), index - 1
-        picture, there = finder.prepared(GreyPicture(rewinder[index])), sightings.in_frame(index)
+        picture, there = finder.prepared(Picture(rewinder[index])), sightings.in_frame(index)
         same_size = (picture.width, picture.height) == size
         tracks = [t for t in tracks if same_size and all(t.id != each.track for each in there)]
         seen = follow(finder, picture, tracks, math.nan, [each.pose for each in there])

@@ -11,7 +11,7 @@ from facepyramid.fpga import Likelihood, MarkovPrior
 from facepyramid.fpga.gauss_newton import Expectation
 from facepyramid.inference.alignment import Priors
 from facepyramid.inference.patches import cut_patches
-from facepyramid.media.grey import GreyPicture
+from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import Pose
 
 _PATCHES_WIDE = 2
@@ -29,7 +29,7 @@ class Windows:
     """
 
     def __init__(
-        self, picture: GreyPicture, starts: Sequence[Pose], likelihood: Likelihood, device: str
+        self, picture: Picture, starts: Sequence[Pose], likelihood: Likelihood, device: str
     ) -> None:
         size, span = _PATCHES_WIDE * likelihood.size, _PATCHES_WIDE * likelihood.span
         self._frames, self._device = starts, device

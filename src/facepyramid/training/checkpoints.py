@@ -9,8 +9,8 @@ from lightning import Callback, LightningModule, Trainer
 
 from facepyramid.errors import InputError
 from facepyramid.media.files import written_whole
-from facepyramid.training.part import Part
-from facepyramid.training.ranges import measure_ranges
+from facepyramid.training.calibration import measure_ranges
+from facepyramid.training.modules.part import Part
 
 CHECKPOINT_VERSION = 1
 CHECKPOINT_NAME = "last.ckpt"

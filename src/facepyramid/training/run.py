@@ -15,11 +15,11 @@ from omegaconf import DictConfig
 
 from facepyramid.errors import InputError
 from facepyramid.inference.networks import NETWORKS
-from facepyramid.training.boards import Boards
 from facepyramid.training.checkpoints import CHECKPOINT_NAME, Checkpointer
-from facepyramid.training.part import Loop, Part
+from facepyramid.training.modules.part import Loop, Part
 from facepyramid.training.resuming import RECIPE, load_start, resumed
 from facepyramid.training.settings import Settings, blamed, checked
+from facepyramid.training.tensorboard.boards import Boards
 
 
 def train(config: DictConfig, folder: Path) -> dict[str, float]:

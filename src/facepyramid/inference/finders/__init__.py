@@ -3,8 +3,8 @@
 from importlib import import_module
 
 from facepyramid.inference.finders.base import Finder, probability
-from facepyramid.inference.model import Model
 from facepyramid.inference.options import Options
+from facepyramid.inference.runtime.model import Model
 
 __all__ = ["Finder", "open_finder", "probability"]
 

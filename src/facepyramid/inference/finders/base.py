@@ -10,7 +10,7 @@ from facepyramid.inference.options import Options
 from facepyramid.inference.places import Places
 from facepyramid.inference.search import Proposal
 from facepyramid.inference.tracks import Track
-from facepyramid.media.grey import GreyPicture, Pixels
+from facepyramid.media.images.sampling import Picture, Pixels
 from facepyramid.pose import Pose
 
 Posed = TypeVar("Posed", Proposal, Estimate)
@@ -29,14 +29,12 @@ class Finder(ABC):
         self.options = options
 
     @abstractmethod
-    def find(
-        self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()
-    ) -> list[Estimate]:
+    def find(self, picture: Picture, reach: float, known: Sequence[Pose] = ()) -> list[Estimate]:
         """The faces in the picture other than the `known` ones, surest first."""
 
     @abstractmethod
     def align(
-        self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
+        self, picture: Picture, starts: Sequence[Pose], priors: Priors | None = None
     ) -> list[Estimate]:
         """The most face-like pose near each start."""
 
@@ -44,39 +42,39 @@ class Finder(ABC):
         """As `map`, for work that uses this finder."""
         return list(map(work, items))
 
-    def prepared(self, picture: GreyPicture, thumbnail: Pixels | None = None) -> GreyPicture:
+    def prepared(self, picture: Picture, thumbnail: Pixels | None = None) -> Picture:
         """The picture as the other methods are to be given it."""
         return picture
 
-    def watch(self, frame: GreyPicture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
+    def watch(self, frame: Picture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
         """As `find`, in the next frame of a video."""
         return self.find(frame, reach, known)
 
-    def follow(self, frame: GreyPicture, tracks: Sequence[Track]) -> list[Estimate]:
+    def follow(self, frame: Picture, tracks: Sequence[Track]) -> list[Estimate]:
         """Each track's face in the next frame."""
         priors = [track.expectation() for track in tracks]
         return self.align(frame, [prior.pose for prior in priors], priors)
 
     def recover(
-        self, frame: GreyPicture, lost: Sequence[Pose], known: Sequence[Pose]
+        self, frame: Picture, lost: Sequence[Pose], known: Sequence[Pose]
     ) -> list[Estimate]:
         """As `find`, but only about the `lost` poses."""
         return []
 
-    def refine_eyes(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> None:  # noqa: B027
+    def refine_eyes(self, picture: Picture, estimates: Sequence[Estimate]) -> None:  # noqa: B027
         """Place each estimate's eyes precisely, if the model can."""
 
     def reset(self) -> None:  # noqa: B027
         """Forget the frames so far."""
 
     def faces(
-        self, picture: GreyPicture, estimates: Iterable[Estimate], known: Sequence[Pose]
+        self, picture: Picture, estimates: Iterable[Estimate], known: Sequence[Pose]
     ) -> list[Estimate]:
         """The estimates that count as faces, one a place, surest first."""
         accepted = [each for each in estimates if self.accepts(each.logit, each.pose, picture)]
         return _surest(accepted, Places(known))
 
-    def accepts(self, logit: float, pose: Pose, picture: GreyPicture) -> bool:
+    def accepts(self, logit: float, pose: Pose, picture: Picture) -> bool:
         x, y = pose.centre.real, pose.centre.imag
         inside = -0.5 <= x <= picture.width - 0.5 and -0.5 <= y <= picture.height - 0.5
         return inside and self.is_sure(logit)

@@ -9,10 +9,10 @@ import torch
 from facepyramid.data.canvas import CELL, Canvas
 from facepyramid.inference.alignment import Estimate, Priors
 from facepyramid.inference.finders.base import Finder
-from facepyramid.inference.model import Model
 from facepyramid.inference.networks import frozen_network
 from facepyramid.inference.options import Options
-from facepyramid.media.grey import GreyPicture
+from facepyramid.inference.runtime.model import Model
+from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import Pose
 from facepyramid.pyramid import Localiser, State
 from facepyramid.pyramid.blobs import read_blobs
@@ -35,12 +35,10 @@ class BehnkeFinder(Finder):
     def reset(self) -> None:
         self._state: State | None = None
 
-    def find(
-        self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()
-    ) -> list[Estimate]:
+    def find(self, picture: Picture, reach: float, known: Sequence[Pose] = ()) -> list[Estimate]:
         return self.faces(picture, [self._locate(picture, *self._canvas.fitted(picture))[0]], known)
 
-    def watch(self, frame: GreyPicture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
+    def watch(self, frame: Picture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
         estimate, self._state = self._locate(frame, *self._canvas.fitted(frame), 1, self._state)
         # Nothing bounds the activity, and on frames unlike BioID's it can run away for good.
         if not self._state[0].max() < _RUNAWAY:
@@ -49,7 +47,7 @@ class BehnkeFinder(Finder):
         return self.faces(frame, [estimate], known)
 
     def align(
-        self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
+        self, picture: Picture, starts: Sequence[Pose], priors: Priors | None = None
     ) -> list[Estimate]:
         """Show the network each start as it is used to seeing a face."""
         zoom = self._canvas.columns / Canvas().columns
@@ -62,7 +60,7 @@ class BehnkeFinder(Finder):
     @torch.inference_mode()
     def _locate(
         self,
-        picture: GreyPicture,
+        picture: Picture,
         centre: complex,
         step: complex,
         iterations: int | None = None,

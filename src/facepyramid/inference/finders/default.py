@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Sequence
 
 from facepyramid.inference.alignment import Aligner, Estimate, Priors
 from facepyramid.inference.changes import Changes
-from facepyramid.inference.engine import Engine, OnnxEngine
 from facepyramid.inference.finders.base import Finder, Item, Result, distinct_starts
 from facepyramid.inference.lockstep import Lockstep
-from facepyramid.inference.model import Model
 from facepyramid.inference.options import Options
 from facepyramid.inference.places import Places
+from facepyramid.inference.runtime.engine import Engine, OnnxEngine
+from facepyramid.inference.runtime.model import Model
 from facepyramid.inference.search import Proposal, PyramidSearch
-from facepyramid.media.grey import GreyPicture, Pixels
+from facepyramid.media.images.sampling import Picture, Pixels
 from facepyramid.pose import Pose
 
 _PICTURES_AT_ONCE = 32
@@ -35,7 +35,7 @@ class DefaultFinder(Finder):
         if options.device == "cpu" and options.ascent != "autograd":
             engine = OnnxEngine(model, options.threads)
         else:
-            from facepyramid.inference.torch_engine import TorchEngine
+            from facepyramid.inference.runtime.torch_engine import TorchEngine
 
             engine = modules = TorchEngine(model, options.device)
             if options.device != "cpu":
@@ -54,12 +54,10 @@ class DefaultFinder(Finder):
             results += self._lockstep.map(work, batch)
         return results
 
-    def prepared(self, picture: GreyPicture, thumbnail: Pixels | None = None) -> GreyPicture:
+    def prepared(self, picture: Picture, thumbnail: Pixels | None = None) -> Picture:
         return picture.brightened(picture.thumbnail((16, 12)) if thumbnail is None else thumbnail)
 
-    def find(
-        self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()
-    ) -> list[Estimate]:
+    def find(self, picture: Picture, reach: float, known: Sequence[Pose] = ()) -> list[Estimate]:
         search, max_roll = self._keen_search, self.options.max_roll
         proposals = search.everywhere(picture, reach, max_roll)
         found = self._confirm(picture, [p for p in proposals if not _is_faint(p)], known)
@@ -73,7 +71,7 @@ class DefaultFinder(Finder):
             found += self._confirm(picture, closer, [*known, *(each.pose for each in found)])
         return sorted(found, key=lambda each: -each.logit)
 
-    def watch(self, frame: GreyPicture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
+    def watch(self, frame: Picture, reach: float, known: Sequence[Pose]) -> list[Estimate]:
         if not (area := self._changes.area(frame, reach)):
             return []
         proposals = self._search.everywhere(frame, reach, self.options.max_roll, area=area)
@@ -84,21 +82,21 @@ class DefaultFinder(Finder):
         self._changes = Changes()
 
     def align(
-        self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
+        self, picture: Picture, starts: Sequence[Pose], priors: Priors | None = None
     ) -> list[Estimate]:
         return self._aligner.align(picture, starts, priors)
 
     def recover(
-        self, frame: GreyPicture, lost: Sequence[Pose], known: Sequence[Pose]
+        self, frame: Picture, lost: Sequence[Pose], known: Sequence[Pose]
     ) -> list[Estimate]:
         proposals = [each for pose in lost for each in self._search.near(frame, pose)]
         return self._confirm(frame, proposals, known)
 
-    def refine_eyes(self, picture: GreyPicture, estimates: Sequence[Estimate]) -> None:
+    def refine_eyes(self, picture: Picture, estimates: Sequence[Estimate]) -> None:
         self._aligner.refine_eyes(picture, estimates)
 
     def _confirm(
-        self, picture: GreyPicture, proposals: list[Proposal], known: Sequence[Pose]
+        self, picture: Picture, proposals: list[Proposal], known: Sequence[Pose]
     ) -> list[Estimate]:
         """The likely proposals go first, since many of the others are parts of their faces."""
         found: list[Estimate] = []

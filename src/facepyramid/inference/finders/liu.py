@@ -10,12 +10,12 @@ from facepyramid.fpga.gaussian import BayesClassifier
 from facepyramid.fpga.warping import moved
 from facepyramid.inference.alignment import Estimate, Priors
 from facepyramid.inference.finders.base import Finder
-from facepyramid.inference.model import Model
 from facepyramid.inference.networks import frozen_network
 from facepyramid.inference.options import Options
+from facepyramid.inference.runtime.model import Model
 from facepyramid.inference.search import Proposal, Search, peaks
 from facepyramid.inference.windows import Windows
-from facepyramid.media.grey import GreyPicture, Pixels
+from facepyramid.media.images.sampling import Picture, Pixels
 from facepyramid.pose import Pose
 
 _SCALE_STEP = 1.2
@@ -50,14 +50,12 @@ class LiuFinder(Finder):
         self.gaussians = cast(Gaussians, frozen_network("gaussians", model, options.device))
         self.search = LiuSearch(self.gaussians.detector, self.scan_stride)
 
-    def find(
-        self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()
-    ) -> list[Estimate]:
+    def find(self, picture: Picture, reach: float, known: Sequence[Pose] = ()) -> list[Estimate]:
         proposals = self.search.everywhere(picture, reach, self.options.max_roll)
         return self.faces(picture, [Estimate.of_mean_face(*each) for each in proposals], known)
 
     def align(
-        self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
+        self, picture: Picture, starts: Sequence[Pose], priors: Priors | None = None
     ) -> list[Estimate]:
         """The best window of a scan about each start."""
         detector = self.gaussians.detector

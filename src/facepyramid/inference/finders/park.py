@@ -7,11 +7,11 @@ from facepyramid.fpga.coarse_to_fine import SCAN_STRIDE, STEPS_FROM_SCAN
 from facepyramid.inference.alignment import Estimate, Priors
 from facepyramid.inference.finders.base import distinct_starts
 from facepyramid.inference.finders.liu import LiuFinder
-from facepyramid.inference.model import Model
 from facepyramid.inference.options import Options
+from facepyramid.inference.runtime.model import Model
 from facepyramid.inference.tracks import Track
 from facepyramid.inference.windows import Windows
-from facepyramid.media.grey import GreyPicture
+from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import Pose
 
 _STEPS_TO_FOLLOW = 0, 4  # A followed face starts nearer still than a scan's find.
@@ -27,19 +27,17 @@ class ParkFinder(LiuFinder):
             raise InputError("the park model climbs by autograd; leave ascent unset")
         super().__init__(options, model)
 
-    def find(
-        self, picture: GreyPicture, reach: float, known: Sequence[Pose] = ()
-    ) -> list[Estimate]:
+    def find(self, picture: Picture, reach: float, known: Sequence[Pose] = ()) -> list[Estimate]:
         proposals = self.search.everywhere(picture, reach, self.options.max_roll)
         starts = distinct_starts(proposals, known)
         return self.faces(picture, self._climb(picture, starts, None, STEPS_FROM_SCAN), known)
 
     def align(
-        self, picture: GreyPicture, starts: Sequence[Pose], priors: Priors | None = None
+        self, picture: Picture, starts: Sequence[Pose], priors: Priors | None = None
     ) -> list[Estimate]:
         return self._climb(picture, starts, priors, None)
 
-    def follow(self, frame: GreyPicture, tracks: Sequence[Track]) -> list[Estimate]:
+    def follow(self, frame: Picture, tracks: Sequence[Track]) -> list[Estimate]:
         priors = [track.expectation() for track in tracks]
         estimates = self._climb(frame, [prior.pose for prior in priors], priors, _STEPS_TO_FOLLOW)
         # A face that has just moved out of the fine basin may still lie in the coarse one.
@@ -55,7 +53,7 @@ class ParkFinder(LiuFinder):
 
     def _climb(
         self,
-        picture: GreyPicture,
+        picture: Picture,
         starts: Sequence[Pose],
         priors: Priors | None,
         steps: tuple[int, int] | None,

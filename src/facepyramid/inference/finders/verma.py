@@ -9,11 +9,11 @@ from facepyramid.fpga.condensation import condense
 from facepyramid.fpga.warping import moved, offsets_to
 from facepyramid.inference.alignment import Estimate
 from facepyramid.inference.finders.liu import LiuFinder
-from facepyramid.inference.model import Model
 from facepyramid.inference.options import Options
+from facepyramid.inference.runtime.model import Model
 from facepyramid.inference.tracks import Track
 from facepyramid.inference.windows import Windows
-from facepyramid.media.grey import GreyPicture
+from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import Pose
 
 _SAMPLES = 200
@@ -31,7 +31,7 @@ class VermaFinder(LiuFinder):
         self._clouds: dict[Pose, Cloud] = {}
         self._seed = 0
 
-    def follow(self, frame: GreyPicture, tracks: Sequence[Track]) -> list[Estimate]:
+    def follow(self, frame: Picture, tracks: Sequence[Track]) -> list[Estimate]:
         """A track that stands where a cloud left it carries that cloud on. Any other was found
         by a scan or is hidden, and starts a new one."""
         self._seed += 1
@@ -41,7 +41,7 @@ class VermaFinder(LiuFinder):
         return [estimate for estimate, _ in followed]
 
     def _follow(
-        self, frame: GreyPicture, pose: Pose, random: torch.Generator
+        self, frame: Picture, pose: Pose, random: torch.Generator
     ) -> tuple[Estimate, Cloud]:
         fresh = torch.zeros(_SAMPLES, 4), torch.full((_SAMPLES,), 1 / _SAMPLES)
         offsets, weights = self._clouds.get(pose, fresh)

@@ -1,0 +1,1 @@
+"""Random geometry, light and occlusion for training examples."""

@@ -1,0 +1,1 @@
+"""Corpora, and the batches of examples that are drawn from them."""

@@ -1,0 +1,1 @@
+"""Clips and corpora that need no data."""

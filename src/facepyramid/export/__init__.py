@@ -1,0 +1,1 @@
+"""From checkpoints to model folders: ONNX graphs and their quantisation."""

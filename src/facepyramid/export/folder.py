@@ -1,0 +1,115 @@
+"""From checkpoints to a model folder that `Detector` and `Tracker` open."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from hydra.utils import get_class
+
+from facepyramid.errors import InputError
+from facepyramid.export.graphs import onnx_graph
+from facepyramid.inference.networks import build_network
+from facepyramid.inference.runtime.model import MANIFEST, METHODS, MODEL_VERSION, Model, checksum
+from facepyramid.media.files import written_whole
+from facepyramid.pyramid import Proposer
+from facepyramid.training.checkpoints import network_weights, read_checkpoint
+from facepyramid.training.settings import blamed
+
+# Where and how fast a run went says nothing about its weights, and paths are private.
+_RECORDED = ("seed", "steps", "optimizer", "module", "examples")
+
+
+def export(
+    checkpoints: Sequence[Path],
+    folder: Path,
+    base: str | None = None,
+    method: str | None = None,
+    floats: bool = False,
+    trusted: Sequence[str] = (),
+) -> None:
+    """Write a model to `folder`. Parts that no checkpoint holds are copied from the model `base`:
+    unless it is given, the model already in `folder`, or else the default one. `method` chooses
+    among those that can use the checkpoints' parts. With `floats`, the graphs do not compute in 8
+    bits. `trusted` names the researcher's own network classes that may be imported."""
+    holds_model = (folder / MANIFEST).exists()
+    if folder.is_dir() and any(folder.iterdir()) and not holds_model:
+        raise InputError(f"{folder}: holds other files than a model; name a new folder")
+    parts: dict[str, dict[str, Any]] = {}
+    files: dict[str, bytes] = {}
+    for path in checkpoints:
+        checkpoint = read_checkpoint(path)
+        config = checkpoint["facepyramid"]["config"]
+        if (part := config["part"]) in parts:
+            raise InputError(f"{path}: a second checkpoint of the {part}; give one for each part")
+        if config["data"].get("colour"):
+            raise InputError(f"{path}: was trained on colour, but Detector reads grey levels")
+        if (own := config["network"].get("_target_")) not in (None, *trusted):
+            raise InputError(f"{path}: needs the class {own}; add --trust {own} to import it")
+        if floats:
+            checkpoint.pop("ranges", None)
+        with blamed(str(path)):
+            parts[part], own_files = _exported(checkpoint)
+        files |= own_files
+    method = _method(list(parts), method)
+    if holds_model and set((held := Model.open(folder)).parts) != set(METHODS[method]):
+        raise InputError(f"{folder}: holds a {held.method} model; name a new folder")
+    for part in METHODS[method]:
+        if part not in parts:
+            model = Model.open(base or (folder if holds_model else "default"))
+            if part not in model.parts:
+                raise InputError(f"{base}: holds no {part}")
+            parts[part] = model.parts[part]
+            files |= {name: model.read(name) for name in (f"{part}.safetensors", f"{part}.onnx")}
+
+    manifest = {
+        "format_version": MODEL_VERSION,
+        "method": method,
+        "parts": {part: parts[part] for part in METHODS[method]},
+        "sha256": {name: checksum(files[name]) for name in sorted(files)},
+    }
+    files[MANIFEST] = json.dumps(manifest, indent=1).encode() + b"\n"
+    for name, content in files.items():
+        with written_whole(folder / name) as partial:
+            partial.write_bytes(content)
+
+
+def _method(parts: list[str], wanted: str | None) -> str:
+    able = [method for method, needed in METHODS.items() if set(parts) <= set(needed)]
+    if not able:
+        raise InputError(f"no model is made of {' and '.join(parts)}; export them apart")
+    if wanted not in (None, *able):
+        raise InputError(f"these runs make a model for {' or '.join(able)}, not for {wanted}")
+    return wanted or able[0]
+
+
+def _exported(checkpoint: dict[str, Any]) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """A part's description and files. A graph is made from its neighbour's 16-bit weights."""
+    config = checkpoint["facepyramid"]["config"]
+    part = config["part"]
+    has_graph = part in METHODS["default"]
+    weights = {
+        name: (value.half() if has_graph and value.is_floating_point() else value).contiguous()
+        for name, value in network_weights(checkpoint).items()
+    }
+    own = config["network"].get("_target_")
+    network = build_network(part, config["network"], weights, get_class(own) if own else None)
+    trained = {key: config[key] for key in _RECORDED} | {"steps_done": checkpoint["global_step"]}
+    if config.get("start_from"):
+        trained["start_from"] = Path(config["start_from"]).name
+    description = {"network": config["network"], "trained": trained | _data_names(config["data"])}
+    if isinstance(network, Proposer):
+        description |= {"strides": network.strides, "multiple": network.multiple}
+    files = {f"{part}.safetensors": safetensors.torch.save(weights)}
+    if has_graph:
+        files[f"{part}.onnx"] = onnx_graph(network, checkpoint.get("ranges")).SerializeToString()
+    return description, files
+
+
+def _data_names(data: dict[str, Any]) -> dict[str, Any]:
+    root = Path(data.get("root") or data["_target_"].rpartition(".")[2])
+    if "faces" not in data:
+        return {"faces": {root.name: {"held_out": data.get("held_out", 0)}}}
+    faces = {(root / name).name: use for name, use in data["faces"].items() if use.get("share", 1)}
+    return {"faces": faces, "backgrounds": data["backgrounds"] and Path(data["backgrounds"]).name}

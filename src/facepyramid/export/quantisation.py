@@ -1,0 +1,196 @@
+"""An ONNX graph's convolutions, and the sums between them, in 8-bit integers."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from facepyramid.training.calibration import Ranges
+
+# Weights take 7 bits. With 8, a CPU without VNNI would overflow as it adds pairs of products.
+_WEIGHT_LEVELS = 63
+_GROUP = 4  # The fast kernels need a multiple of this many input channels.
+
+
+class _Bytes(NamedTuple):
+    """A uint8 tensor whose 0 and 255 stand for about `low` and `high`."""
+
+    name: str
+    low: float
+    high: float
+
+    @property
+    def step(self) -> np.float32:
+        return np.float32(max(self.high - self.low, 1e-6) / 255)
+
+    @property
+    def zero(self) -> np.uint8:
+        return np.uint8(round(-self.low / self.step))
+
+
+def quantise(model: onnx.ModelProto, ranges: Ranges, multiple: int) -> None:
+    """Rewrite `model` in place. Its input's width is always a multiple of `multiple`."""
+    rewriter = _Rewriter(model.graph, ranges, multiple % _GROUP == 0)
+    for node in model.graph.node:
+        rewriter.rewrite(node)
+    for output in model.graph.output:
+        rewriter.as_floats(output.name)
+    used = {name for node in rewriter.nodes for name in node.input}
+    for field in ("node", "initializer", "value_info"):
+        model.graph.ClearField(field)
+    model.graph.node.extend(rewriter.nodes)
+    model.graph.initializer.extend(
+        numpy_helper.from_array(value, name)
+        for name, value in rewriter.constants.items()
+        if name in used
+    )
+    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+
+
+class _Rewriter:
+    def __init__(self, graph: onnx.GraphProto, ranges: Ranges, whole_groups: bool) -> None:
+        self._whole_groups = whole_groups
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants = {each.name: numpy_helper.to_array(each) for each in graph.initializer}
+        self._outputs = {each.name for each in graph.output}
+        self._bytes: dict[str, _Bytes] = {}
+        self._floats = {each.name for each in graph.input} | set(self.constants) | {""}
+        self._seen, self._given, calls = {}, {}, iter(ranges)
+        for node in (node for node in graph.node if node.op_type == "Conv"):
+            # The graph lacks the calls whose results were not used.
+            shape = list(self.constants[node.input[1]].shape)
+            call = next(call for call in calls if call["shape"].tolist() == shape)
+            self._seen[node.input[0]] = call["input"].numpy()
+            self._given[node.output[0]] = call["output"].numpy()
+        uses = Counter(name for node in graph.node for name in node.input)
+        self._rectified = {
+            node.input[0]: node.output[0]
+            for node in graph.node
+            if node.op_type == "Relu" and uses[node.input[0]] == 1
+        }
+
+    def rewrite(self, node: onnx.NodeProto) -> None:
+        sources, result = [self._bytes.get(name) for name in node.input], node.output[0]
+        settings = {each.name: helper.get_attribute_value(each) for each in node.attribute}
+        if node.op_type == "Conv":
+            self._convolve(node, settings)
+        elif node.op_type == "Add" and any(sources) and all(map(self._is_known, node.input)):
+            a, b = map(self._as_bytes, node.input)
+            total = self._result(result, a.low + b.low, a.high + b.high)
+            operands = [*self._operand(a), *self._operand(b), *self._operand(total)[1:]]
+            self._add("QLinearAdd", operands, total.name, domain="com.microsoft")
+        elif node.op_type == "Relu" and sources[0] and sources[0].low == 0:
+            self._bytes[result] = sources[0]  # Saturation at 0 has done it.
+        elif node.op_type == "Resize" and sources[0] and node.input[0] in self._given:
+            self._double(sources[0], self._given[node.input[0]].shape[1], result)
+        elif node.op_type in ("Transpose", "Reshape") and sources[0]:
+            rest = map(self.as_floats, node.input[1:])
+            moved = self._add(node.op_type, [sources[0].name, *rest], **settings)
+            self._bytes[result] = sources[0]._replace(name=moved)
+        else:
+            self._add(node.op_type, list(map(self.as_floats, node.input)), *node.output, **settings)
+
+    def as_floats(self, name: str) -> str:
+        if name not in self._floats:
+            self._add("DequantizeLinear", self._operand(self._bytes[name]), name)
+        return name
+
+    def _convolve(self, node: onnx.NodeProto, settings: dict[str, Any]) -> None:
+        result, weight = node.output[0], self.constants[node.input[1]]
+        bias = self.constants[node.input[2]] if node.input[2:] else np.zeros(len(weight))
+        source, given = self._as_bytes(node.input[0]), self._given[result]
+        if result in self._outputs:  # Its channels mean different things: each has its own step.
+            steps = (abs(given).max(0).clip(1e-3) / 127).astype(np.float32)
+            weight, bias = weight / steps[:, None, None, None], bias / steps
+            target = _Bytes(f"{result}.bytes", -128, 127)
+        else:
+            target = self._result(result, given.min(), given.max())
+        is_halving = settings["strides"] == [2, 2] and settings["pads"] == [1] * 4
+        if weight.shape[1:] == (1, 4, 4) and is_halving and self._whole_groups:
+            self._convolve_grey(source, weight, bias, target)
+        else:
+            self._add_convolution(source, weight, bias, target, settings)
+        if result in self._outputs:
+            zeros = np.full(len(weight), target.zero)
+            self._add("DequantizeLinear", [target.name, steps, zeros], result)
+
+    def _convolve_grey(
+        self, source: _Bytes, weight: np.ndarray, bias: np.ndarray, target: _Bytes
+    ) -> None:
+        """Each four pixels of a row become the channels of one cell, which gives two outputs.
+        With channels last no byte moves, and the convolution is several times as fast."""
+        rows = self._add("Reshape", [source.name, np.array([0, 0, 0, -1, _GROUP])])
+        rows = self._add("Squeeze", [rows, np.array([1])])
+        cells = source._replace(name=self._add("Transpose", [rows], perm=[0, 3, 1, 2]))
+        wide = np.zeros((2, len(weight), 4, 3 * _GROUP), np.float32)
+        wide[0, ..., 3:7] = wide[1, ..., 5:9] = weight[:, 0]
+        wide = wide.reshape(-1, 4, 3, _GROUP).transpose(0, 3, 1, 2)
+        pairs = target._replace(name=f"{target.name}.pairs")
+        settings = {"strides": [2, 1], "pads": [1] * 4}
+        self._add_convolution(cells, wide, np.tile(bias, 2), pairs, settings)
+        rows = self._add("Transpose", [pairs.name], perm=[0, 2, 3, 1])
+        rows = self._add("Reshape", [rows, np.array([0, 0, -1, len(weight)])])
+        self._add("Transpose", [rows], target.name, perm=[0, 3, 1, 2])
+
+    def _double(self, source: _Bytes, channels: int, result: str) -> None:
+        """A backward template's enlargement, as copies of whole cells and rows: Resize is slow."""
+        cells = self._add("Transpose", [source.name], perm=[0, 2, 3, 1])
+        for axis in (3, 2):
+            cells = self._add("Concat", [cells, cells], axis=axis)
+        cells = self._add("Reshape", [cells, np.array([0, -1, 0, channels])])
+        self._bytes[result] = source._replace(
+            name=self._add("Transpose", [cells], perm=[0, 3, 1, 2])
+        )
+
+    def _add_convolution(
+        self,
+        source: _Bytes,
+        weight: np.ndarray,
+        bias: np.ndarray,
+        target: _Bytes,
+        settings: dict[str, Any],
+    ) -> None:
+        steps = (abs(weight).max((1, 2, 3)).clip(1e-4) / _WEIGHT_LEVELS).astype(np.float32)
+        whole = (weight / steps[:, None, None, None]).round().astype(np.int8)
+        offsets = (bias / (steps * source.step)).round().astype(np.int32)
+        operands = [*self._operand(source), whole, steps, np.int8(0), target.step, target.zero]
+        self._add("QLinearConv", [*operands, offsets], target.name, **settings)
+
+    def _result(self, name: str, low: float, high: float) -> _Bytes:
+        if rectified := self._rectified.get(name):
+            low, high = 0, self._seen[rectified][1] if rectified in self._seen else high
+        self._bytes[name] = _Bytes(f"{name}.bytes", min(float(low), 0), max(float(high), 0))
+        return self._bytes[name]
+
+    def _is_known(self, name: str) -> bool:
+        return name in self._bytes or name in self.constants
+
+    def _as_bytes(self, name: str) -> _Bytes:
+        if name not in self._bytes:
+            values = self.constants[name] if name in self.constants else self._seen[name]
+            made = self._result(name, values.min(), values.max())
+            self._add("QuantizeLinear", [name, made.step, made.zero], made.name)
+        return self._bytes[name]
+
+    @staticmethod
+    def _operand(tensor: _Bytes) -> list[Any]:
+        return [tensor.name, tensor.step, tensor.zero]
+
+    def _add(self, kind: str, operands: list[Any], *results: str, **settings: Any) -> str:
+        """An operand is a tensor's name or a constant."""
+        results = results or (f"step{len(self.nodes)}",)
+        names = [each if isinstance(each, str) else self._constant(each) for each in operands]
+        self.nodes.append(helper.make_node(kind, names, results, **settings))
+        self._floats.update(results)
+        return results[0]
+
+    def _constant(self, value: Any) -> str:
+        """Equal ones are stored once: each iteration of a pyramid has the same weights."""
+        value = np.asarray(value)
+        for name, other in self.constants.items():
+            if other.dtype == value.dtype and np.array_equal(other, value):
+                return name
+        self.constants[name := f"constant{len(self.constants)}"] = value
+        return name

@@ -1,0 +1,1 @@
+"""Pictures in, and patches sampled from them."""

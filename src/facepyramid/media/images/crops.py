@@ -1,0 +1,36 @@
+"""Aligned crops for face recognisers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from facepyramid.errors import InputError
+from facepyramid.media.images.pictures import PictureSource, read_pixels
+from facepyramid.media.images.sampling import Picture, Pixels
+from facepyramid.pose import fit_poses
+
+# Where ArcFace (Deng et al., 2019) puts the five landmarks in a crop of 112x112 pixels.
+_ARCFACE_SIZE = 112
+ARCFACE_LANDMARKS = np.array(
+    [
+        38.2946 + 51.6963j,
+        73.5318 + 51.5014j,
+        56.0252 + 71.7366j,
+        41.5493 + 92.3655j,
+        70.7299 + 92.2041j,
+    ]
+)
+
+
+def aligned_crop(image: PictureSource, points: Sequence[complex], size: int) -> Pixels:
+    if size < 1:
+        raise InputError(f"size must be at least 1, not {size}")
+    pixels = read_pixels(image)
+    template = ARCFACE_LANDMARKS * size / _ARCFACE_SIZE - (size - 1) * (0.5 + 0.5j)
+    # Fitted from the picture to the crop, as the recognisers' own preprocessing does.
+    origin, zoom = map(complex, fit_poses(template, np.array(points)))
+    channels = np.atleast_3d(pixels).transpose(2, 0, 1)
+    planes = np.empty((len(channels), size, size), np.uint8)
+    for channel, plane in zip(channels, planes, strict=True):
+        Picture(channel).sample(-origin / zoom, 1 / zoom, 1j / zoom, plane)
+    return planes[0] if pixels.ndim == 2 else np.ascontiguousarray(planes.transpose(1, 2, 0))

@@ -1,0 +1,107 @@
+"""A video file's frames by number, forwards or backwards, in bounded memory."""
+
+import itertools
+from array import array
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from facepyramid.errors import InputError
+from facepyramid.media.images.sampling import Pixels
+from facepyramid.media.video.reading import VideoFrame, open_video, read_video
+from facepyramid.media.video.sources import SourceFrame
+
+_HELD_PIXELS, _HELD_FRAMES = 64_000_000, 250
+
+
+class Reel:
+    """Keeps its place in one file, so that asking for rising numbers decodes each frame once."""
+
+    def __init__(self) -> None:
+        self._path, self._last = "", 0
+        self._frames: Iterator[VideoFrame] = iter(())
+
+    def frame(self, path: str, number: int) -> VideoFrame:
+        if path != self._path or number <= self._last:
+            self._frames = read_video(path)
+        self._path, self._last = path, number
+        if not (frame := next((each for each in self._frames if each.index == number), None)):
+            raise InputError(f"{path}: has no frame {number}; frames count from 0")
+        return frame
+
+
+class Rewinder:
+    """Holds a stretch of grey frames that ends at the one asked for, and seeks for the next."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._stamps, self._largest = path, array("q"), 1
+        self._stamps_rise = True
+        self._held: dict[int, Pixels] = {}
+
+    def note(self, frame: SourceFrame) -> None:
+        """Call it with each frame of the first reading."""
+        assert isinstance(frame, VideoFrame)
+        stamp = frame.decoded.pts
+        self._stamps_rise &= stamp is not None and (not self._stamps or stamp > self._stamps[-1])
+        self._stamps.append(stamp or 0)
+        self._largest = max(self._largest, frame.decoded.width * frame.decoded.height)
+        self._like = frame
+
+    def __len__(self) -> int:
+        return len(self._stamps)
+
+    def __getitem__(self, index: int) -> Pixels:
+        if index not in self._held:
+            first = max(index - min(_HELD_PIXELS // self._largest, _HELD_FRAMES), 0)
+            self._held = {}
+            self._held = self._stretch(self._sought(first), first, index) or self._stretch(
+                itertools.islice(read_video(self._path), first, None), first, index
+            )
+            if not self._held:
+                raise InputError(f"{self._path}: changed while it was being read")
+        return self._held[index]
+
+    def _stretch(self, frames: Iterator[VideoFrame], first: int, last: int) -> dict[int, Pixels]:
+        """Empty unless `frames` are those that the first reading saw."""
+        held = {}
+        for index, frame in zip(range(first, last + 1), frames, strict=False):
+            if (frame.decoded.pts or 0) != self._stamps[index]:
+                return {}
+            held[index] = frame.grey().copy()
+        return held if last in held else {}
+
+    def _sought(self, first: int) -> Iterator[VideoFrame]:
+        """The frames from `first` on, if the file can seek."""
+        import av
+
+        if not first or not self._stamps_rise:
+            return
+        with open_video(self._path) as container:
+            stream, wanted = container.streams.video[0], self._stamps[first]
+            try:
+                # Some frames early: containers index the order of decoding, not of display.
+                container.seek(self._stamps[max(first - 16, 0)], stream=stream)
+                for decoded in container.decode(stream):
+                    if (decoded.pts or 0) >= wanted:
+                        yield replace(self._like, decoded=decoded)
+            except av.FFmpegError:
+                return
+
+
+class FolderRewinder:
+    """As `Rewinder`, for frames that are files."""
+
+    def __init__(self) -> None:
+        self._frames: list[SourceFrame] = []
+
+    def note(self, frame: SourceFrame) -> None:
+        self._frames.append(frame)
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def __getitem__(self, index: int) -> Pixels:
+        return self._frames[index].grey()
+
+
+Rewinding = Rewinder | FolderRewinder

@@ -1,0 +1,1 @@
+"""Optimisers, and the working set that Rprop needs."""

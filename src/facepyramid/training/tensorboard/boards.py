@@ -1,0 +1,83 @@
+"""What TensorBoard shows of a run besides its losses. It is drawn after each validation."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any, cast
+
+import torch
+from lightning import Callback, LightningModule, Trainer
+from matplotlib.figure import Figure
+from torch import Tensor
+
+from facepyramid.data.datasets.examples import Batch
+from facepyramid.pyramid import Pyramid, State, Template
+from facepyramid.training.modules.part import Part
+from facepyramid.training.tensorboard import drawings
+
+_BATCHES, _SHOWN = 4, 16
+
+
+class Boards(Callback):
+    def __init__(self) -> None:
+        self._batches: list[Batch] = []
+
+    def on_validation_batch_end(
+        self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Batch, *_: Any
+    ) -> None:
+        self._batches = [*self._batches, batch][:_BATCHES]
+
+    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        part, batches, self._batches = cast(Part, pl_module), self._batches, []
+        if not trainer.is_global_zero:
+            return
+        board, step = cast(Any, trainer.logger).experiment, trainer.global_step
+        with torch.no_grad(), torch.compiler.set_stance("force_eager"):
+            states = _states(part, batches[0])
+            for name, picture in _pictures(part, batches, states):
+                board.add_image(name, picture, step)
+        if states:
+            board.add_figure("iterations", _over_iterations(trainer, states), step, close=False)
+        optimizer_state = trainer.optimizers[0].state if trainer.optimizers else {}
+        for name, weight in part.network.named_parameters():
+            if (sizes := optimizer_state.get(weight, {}).get("step_size")) is not None:
+                board.add_histogram(f"log10_step_size/{name}", sizes.clamp(min=1e-12).log10(), step)
+
+
+def _states(part: Part, batch: Batch) -> list[State]:
+    """Of the part's pyramid after each iteration, if it has one."""
+    states: list[State] = []
+    if isinstance(pyramid := getattr(part.network, "pyramid", None), Pyramid):
+        with pyramid.register_forward_hook(lambda _, __, unrolled: states.extend(unrolled)):
+            part.measure(batch)
+    return states
+
+
+def _pictures(
+    part: Part, batches: list[Batch], states: list[State]
+) -> Iterator[tuple[str, Tensor]]:
+    if per_batch := [cases for cases in map(part.cases, batches) if cases]:
+        cases = drawings.Cases(*map(torch.cat, zip(*per_batch, strict=True)))
+        worst = cases.errors.argsort(descending=True)[:_SHOWN]
+        yield "outputs/first", drawings.overlaid(cases.at(torch.arange(len(worst))))
+        yield "outputs/worst", drawings.overlaid(cases.at(worst))
+    if (patches := part.trajectories(batches[0])) is not None:
+        yield "fpga/trajectories", drawings.strips(patches / 255)
+    for z, layers in enumerate(zip(*states, strict=True)):
+        yield f"activity/layer_{z}", drawings.activity([layer[0] for layer in layers])
+    for name, template in part.network.named_modules():
+        if isinstance(template, Template):
+            yield f"templates/{name.removeprefix('pyramid.')}", drawings.signed(template)
+
+
+def _over_iterations(trainer: Trainer, states: list[State]) -> Figure:
+    figure = Figure((8, 3), layout="constrained")
+    errors, changes = figure.subplots(1, 2, sharex=True, subplot_kw={"xlabel": "iteration"})
+    times = range(1, len(states) + 1)
+    errors.plot(times, [trainer.callback_metrics[f"val/error_at_{t}"].item() for t in times], ".-")
+    errors.set(title="validation error", ylim=(0, None))
+    for z, layers in enumerate(zip(*states, strict=True)):
+        change = [(new - old).abs().mean().item() for old, new in pairwise(layers)]
+        changes.plot(times[1:], change, ".-", label=f"layer {z}")
+    changes.set(title="mean change of activity", ylim=(0, None))
+    changes.legend()
+    return figure
