@@ -22,18 +22,23 @@ def onnx_graph(network: nn.Module, ranges: Ranges | None = None) -> onnx.ModelPr
     """With the network's `ranges`, its convolutions run in 8-bit integers."""
     dimension = torch.export.Dim
     free: dict[int, Any]
+    shape: tuple[int, ...]
     if isinstance(network, Proposer):
         unit = network.multiple
         shape, free = (1, 6 * unit, 8 * unit), {1: unit * dimension("h"), 2: unit * dimension("w")}
+        names = [f"stride_{stride}" for stride in network.strides]
     else:
         unit = cast(int, network.size)
         shape, free = (2, unit, unit), {0: dimension("n")}
+        names = list(network(torch.zeros(shape, dtype=torch.uint8)))
+    shape += (3,) * (getattr(network, "channels", 1) == 3)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         program = torch.onnx.export(
             network,
             (torch.zeros(shape, dtype=torch.uint8),),
             input_names=[GRAPH_INPUT],
+            output_names=names,
             dynamic_shapes=(free,),
             opset_version=18,
             verbose=False,

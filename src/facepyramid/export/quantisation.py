@@ -1,4 +1,9 @@
-"""An ONNX graph's convolutions, and the sums between them, in 8-bit integers."""
+"""An ONNX graph's convolutions, and the sums between them, in 8-bit integers.
+
+ONNX Runtime's `quantize_static` is not used because its graphs are slower: 1.5 times for the
+proposer and 1.2 for the likelihood. It neither folds pixels into channels nor keeps a backward
+template's enlargement in bytes.
+"""
 
 from collections import Counter
 from typing import Any, NamedTuple
@@ -107,31 +112,42 @@ class _Rewriter:
             target = _Bytes(f"{result}.bytes", -128, 127)
         else:
             target = self._result(result, given.min(), given.max())
-        is_halving = settings["strides"] == [2, 2] and settings["pads"] == [1] * 4
-        if weight.shape[1:] == (1, 4, 4) and is_halving and self._whole_groups:
-            self._convolve_grey(source, weight, bias, target)
+        (stride, _), (padding, *_) = settings["strides"], settings["pads"]
+        is_folded = stride in (2, _GROUP) and weight.shape[3] == stride + 2 * padding
+        if weight.shape[1] < _GROUP and is_folded and padding <= _GROUP and self._whole_groups:
+            self._convolve_pixels(source, weight, bias, target, stride, padding)
         else:
             self._add_convolution(source, weight, bias, target, settings)
         if result in self._outputs:
             zeros = np.full(len(weight), target.zero)
             self._add("DequantizeLinear", [target.name, steps, zeros], result)
 
-    def _convolve_grey(
-        self, source: _Bytes, weight: np.ndarray, bias: np.ndarray, target: _Bytes
+    def _convolve_pixels(
+        self,
+        source: _Bytes,
+        weight: np.ndarray,
+        bias: np.ndarray,
+        target: _Bytes,
+        stride: int,
+        padding: int,
     ) -> None:
-        """Each four pixels of a row become the channels of one cell, which gives two outputs.
-        With channels last no byte moves, and the convolution is several times as fast."""
-        rows = self._add("Reshape", [source.name, np.array([0, 0, 0, -1, _GROUP])])
-        rows = self._add("Squeeze", [rows, np.array([1])])
+        """Each four pixels of a row become the channels of one cell, which gives all of their
+        outputs. With channels last no byte moves, and the convolution is several times as fast."""
+        count, channels, window, _ = weight.shape
+        rows = self._add("Transpose", [source.name], perm=[0, 2, 3, 1])
+        rows = self._add("Reshape", [rows, np.array([0, 0, -1, _GROUP * channels])])
         cells = source._replace(name=self._add("Transpose", [rows], perm=[0, 3, 1, 2]))
-        wide = np.zeros((2, len(weight), 4, 3 * _GROUP), np.float32)
-        wide[0, ..., 3:7] = wide[1, ..., 5:9] = weight[:, 0]
-        wide = wide.reshape(-1, 4, 3, _GROUP).transpose(0, 3, 1, 2)
-        pairs = target._replace(name=f"{target.name}.pairs")
-        settings = {"strides": [2, 1], "pads": [1] * 4}
-        self._add_convolution(cells, wide, np.tile(bias, 2), pairs, settings)
-        rows = self._add("Transpose", [pairs.name], perm=[0, 2, 3, 1])
-        rows = self._add("Reshape", [rows, np.array([0, 0, -1, len(weight)])])
+        beside = int(padding > 0)  # cells that a window reaches into, on either side
+        wide = np.zeros((_GROUP // stride, count, window, (1 + 2 * beside) * _GROUP, channels))
+        for n, own in enumerate(wide):
+            first = beside * _GROUP + n * stride - padding
+            own[:, :, first : first + window] = weight.transpose(0, 2, 3, 1)
+        folded = wide.reshape(-1, window, 1 + 2 * beside, _GROUP * channels).transpose(0, 3, 1, 2)
+        joined = target._replace(name=f"{target.name}.joined")
+        settings = {"strides": [stride, 1], "pads": [padding, beside] * 2}
+        self._add_convolution(cells, folded, np.tile(bias, len(wide)), joined, settings)
+        rows = self._add("Transpose", [joined.name], perm=[0, 2, 3, 1])
+        rows = self._add("Reshape", [rows, np.array([0, 0, -1, count])])
         self._add("Transpose", [rows], target.name, perm=[0, 3, 1, 2])
 
     def _double(self, source: _Bytes, channels: int, result: str) -> None:

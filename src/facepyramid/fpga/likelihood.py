@@ -1,11 +1,12 @@
 """p(z | face): how well a patch shows an aligned face."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from torch import Tensor
 from torch.nn import functional
 
-from facepyramid.fpga import outputs
+from facepyramid.networks.heads import LIKELIHOOD_HEADS
 from facepyramid.networks.patch_net import PatchNet
 
 # The spread of z over aligned faces, in eye distances.
@@ -20,20 +21,21 @@ class Likelihood(Protocol):
     span: float  # the patch's side in eye distances
 
     def log_likelihood(self, patches: Tensor) -> Tensor:
-        """(N, size, size) grey levels -> (N,) log densities, up to a constant; differentiable."""
+        """(N, size, size) grey levels, or (N, size, size, 3) from colour pictures -> (N,) log
+        densities, up to a constant; differentiable."""
         ...
 
 
 class LearnedLikelihood(PatchNet):
     """Park's Gaussian (eq. 13) over learned features in place of linear ones: z is the patch's
     misalignment, so its mean is 0. The network also gives z's standard error, the probability
-    that there is a face at all, and the landmarks (see `facepyramid.fpga.outputs`)."""
+    that there is a face at all, and whichever other `heads` it is given."""
 
-    def __init__(self, **architecture: Any) -> None:
-        super().__init__(outputs=outputs.COUNT, **architecture)
+    def __init__(self, heads: Sequence[str] = LIKELIHOOD_HEADS, **architecture: Any) -> None:
+        super().__init__(heads=heads, **architecture)
 
     def log_likelihood(self, patches: Tensor) -> Tensor:
         # The spread is fixed: with the predicted one, ascent would seek uncertain patches.
         output = self(patches)
-        distance = (output[:, outputs.MISALIGNMENT] / _ALIGNED_SIGMA).square().sum(1)
-        return functional.logsigmoid(output[:, outputs.FACE_LOGIT]) - distance / 2
+        distance = (output["misalignment"] / _ALIGNED_SIGMA).square().sum(1)
+        return functional.logsigmoid(output["face_logit"][:, 0]) - distance / 2

@@ -12,24 +12,30 @@ def warp(pictures: Tensor, poses: Tensor, size: int, span: float) -> Tensor:
     pixel covers more than two picture pixels: shrink the picture and the poses first.
 
     Args:
-        pictures: (N, H, W) floats, or (1, H, W) or (H, W) for all poses to share.
+        pictures: (N, H, W) floats, or (1, H, W) or (H, W) for all poses to share. In colour they
+            are (N, H, W, 3) or (1, H, W, 3).
         poses: (N, 4) scale, roll, x, y.
         size: the patch's side in pixels.
         span: the patch's side in eye distances.
 
     Returns:
-        (N, size, size)
+        (N, size, size), or (N, size, size, 3)
     """
     if poses.ndim != 2 or poses.shape[1] != 4:
         raise ValueError(f"poses must be (N, 4), not {tuple(poses.shape)}")
-    if pictures.ndim != 2 and (pictures.ndim != 3 or len(pictures) not in (1, len(poses))):
-        raise ValueError(f"pictures must be (H, W) or (N, H, W), not {tuple(pictures.shape)}")
-    height, width = pictures.shape[-2:]
+    is_colour = pictures.shape[3:] == (3,)
+    is_batch = (pictures.ndim == 3 or is_colour) and len(pictures) in (1, len(poses))
+    if pictures.ndim != 2 and not is_batch:
+        shape = tuple(pictures.shape)
+        raise ValueError(f"pictures must be (H, W), (N, H, W) or (N, H, W, 3), not {shape}")
+    planes = pictures.permute(0, 3, 1, 2) if is_colour else pictures.unsqueeze(-3)
+    height, width = planes.shape[-2:]
     steps = (torch.arange(size).to(poses) - (size - 1) / 2) * span / size
     x, y = _place(poses[:, :, None, None], steps, steps[:, None])
     grid = torch.stack([(2 * x + 1) / width - 1, (2 * y + 1) / height - 1], -1)
-    pictures = pictures.to(poses.dtype).expand(len(poses), height, width)[:, None]
-    return functional.grid_sample(pictures, grid, padding_mode="border", align_corners=False)[:, 0]
+    planes = planes.to(poses.dtype).expand(len(poses), -1, height, width)
+    patches = functional.grid_sample(planes, grid, padding_mode="border", align_corners=False)
+    return patches.permute(0, 2, 3, 1) if is_colour else patches[:, 0]
 
 
 def moved(poses: Tensor, offsets: Tensor) -> Tensor:

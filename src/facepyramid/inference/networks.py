@@ -17,6 +17,7 @@ from facepyramid.pyramid import Localiser, Proposer
 # Files name a part and never a class, so that opening one cannot run code of its choosing.
 NETWORKS: dict[str, type[nn.Module]] = {
     "proposer": Proposer,
+    "screen": LearnedLikelihood,
     "likelihood": LearnedLikelihood,
     "eyes": EyeRefiner,
     "localiser": Localiser,

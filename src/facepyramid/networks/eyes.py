@@ -1,13 +1,14 @@
 """The eye refiner."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from facepyramid.networks.heads import EYE_HEADS
 from facepyramid.networks.patch_net import PatchNet
 
 
 class EyeRefiner(PatchNet):
-    """Gives the eye's x and y, in eye distances from the centre of a patch about a right eye.
-    A left eye is shown to it mirrored."""
+    """Reads a patch about a right eye. A left eye is shown to it mirrored."""
 
-    def __init__(self, **architecture: Any) -> None:
-        super().__init__(outputs=2, **architecture)
+    def __init__(self, heads: Sequence[str] = EYE_HEADS, **architecture: Any) -> None:
+        super().__init__(heads=heads, **architecture)

@@ -6,18 +6,27 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-# In squared grey levels. It keeps noise in a flat patch from being raised to full contrast.
-_VARIANCE_FLOOR = 4.0
+from facepyramid.networks.heads import columns
+from facepyramid.networks.levels import compressed, with_channels
+
+# Of the levels, and of their roots. They keep noise in a flat patch from reaching full contrast.
+_VARIANCE_FLOOR, _ROOT_FLOOR = 4.0, 0.02
+_RESIDUAL_GAIN = 0.3
 
 
 class PatchNet(nn.Module):
-    """(N, size, size) grey levels -> (N, outputs), whatever the patch's brightness and contrast.
+    """(N, size, size) grey levels or (N, size, size, 3) RGB -> (N, width) for each of `heads`,
+    whatever the patch's brightness and contrast.
 
     Args:
         size: the patch's side in pixels.
         span: the patch's side in eye distances.
         convolutions: (channels, window, stride) of each.
         hidden: units between the convolutions and the outputs.
+        heads: names from `facepyramid.networks.heads`.
+        channels: 3 for colour. Such a network takes grey patches too.
+        residual: a convolution that keeps its input's shape adds to that input.
+        square_root: of the levels first, which keeps a dark face legible before a bright wall.
     """
 
     def __init__(
@@ -26,32 +35,48 @@ class PatchNet(nn.Module):
         span: float,
         convolutions: Sequence[Sequence[int]],
         hidden: int,
-        outputs: int,
+        heads: Sequence[str],
+        channels: int = 1,
+        residual: bool = False,
+        square_root: bool = False,
     ) -> None:
         super().__init__()
-        self.size, self.span = size, span
+        self.size, self.span, self.channels = size, span, channels
+        self.square_root, self.columns = square_root, columns(heads)
         layers: list[nn.Module] = []
-        channels, side = 1, size
+        side = size
         for width, window, stride in convolutions:
-            layers += [nn.Conv2d(channels, width, window, stride, (window - 1) // 2), nn.ReLU(True)]
-            channels, side = width, (side + (window - 1) // 2 * 2 - window) // stride + 1
+            padding = (window - stride + 1) // 2
+            adds = residual and (width, stride, window % 2) == (channels, 1, 1)
+            layer = (_Residual if adds else nn.Conv2d)(channels, width, window, stride, padding)
+            nn.init.kaiming_normal_(layer.weight).data.mul_(_RESIDUAL_GAIN if adds else 1)
+            layers += [layer, nn.ReLU(True)]
+            channels, side = width, (side + 2 * padding - window) // stride + 1
         self.convolutions = nn.Sequential(*layers)
         self.hidden = nn.Linear(channels * side * side, hidden)
-        self.head = nn.Linear(hidden, outputs)
-        for layer in (*layers, self.hidden):
-            if isinstance(layer, nn.Conv2d | nn.Linear):
-                nn.init.kaiming_normal_(layer.weight)
-        with torch.no_grad():
-            self.head.weight *= 0.1
+        self.head = nn.Linear(hidden, max(each.stop for each in self.columns.values()))
+        nn.init.kaiming_normal_(self.hidden.weight)
+        self.head.weight.data.mul_(0.1)
 
-    def forward(self, patches: Tensor) -> Tensor:
+    def forward(self, patches: Tensor) -> dict[str, Tensor]:
         dtype = self.head.weight.dtype
-        patches = functional.layer_norm(patches.to(dtype), (self.size,) * 2, eps=_VARIANCE_FLOOR)
+        patches = with_channels(patches, self.channels).to(dtype)
+        if self.square_root:
+            patches = functional.layer_norm(compressed(patches), patches.shape[1:], eps=_ROOT_FLOOR)
+        else:
+            patches = functional.layer_norm(patches, patches.shape[1:], eps=_VARIANCE_FLOOR)
         # Channels last throughout: a change of layout makes the backward pass much slower.
-        maps = self.convolutions(patches[..., None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        maps = self.convolutions(patches.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         hidden = self.hidden(maps.flatten(1))
         # Without the normalisation, nine in ten of these units die early in training.
         features = functional.layer_norm(hidden, hidden.shape[1:]).relu()
         # Mixed precision would round the outputs more coarsely than the errors that we measure.
         with torch.autocast(patches.device.type, enabled=False):
-            return self.head(features.to(dtype))
+            rows = self.head(features.to(dtype))
+        widths = [each.stop - each.start for each in self.columns.values()]
+        return dict(zip(self.columns, rows.split(widths, 1), strict=True))
+
+
+class _Residual(nn.Conv2d):
+    def forward(self, input: Tensor) -> Tensor:
+        return input + super().forward(input)

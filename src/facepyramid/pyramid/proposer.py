@@ -7,12 +7,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from facepyramid.networks.levels import compressed, with_channels
 from facepyramid.pyramid.network import Pyramid, State
 from facepyramid.pyramid.templates import Template
 
 _FACELESS_LOGIT = -4.0
 # In grey levels. It keeps noise in flat regions from being raised to full contrast.
 _CONTRAST_FLOOR = 3.0
+_MEAN_ROOT, _ROOT_GAIN = 10.0, 0.4
 
 
 class Proposer(nn.Module):
@@ -23,15 +25,22 @@ class Proposer(nn.Module):
         pyramid: the arguments of `Pyramid`.
         steps: iterations T.
         output_layers: the layers that are read. Each covers one octave of face size.
+        square_root: the pyramid sees the root of the levels, which costs far less than removing
+            the local mean and contrast.
     """
 
     def __init__(
-        self, pyramid: Mapping[str, Any], steps: int, output_layers: Sequence[int]
+        self,
+        pyramid: Mapping[str, Any],
+        steps: int,
+        output_layers: Sequence[int],
+        square_root: bool = False,
     ) -> None:
         super().__init__()
         self.pyramid = Pyramid(**pyramid)
         self.steps, self.output_layers = steps, list(output_layers)
         specs = self.pyramid.specs
+        self.channels, self.square_root = specs[0].input_channels, square_root
         self.strides = [specs[0].input_stride << z for z in output_layers]
         self.multiple = specs[0].input_stride << (len(specs) - 1)
         self.readouts = nn.ModuleList(
@@ -40,18 +49,22 @@ class Proposer(nn.Module):
         bias = torch.tensor([_FACELESS_LOGIT, 0, 0, 0, 0])
         self.readout_bias = nn.Parameter(bias.repeat(len(output_layers), 1))
 
-    def forward(self, pictures: Tensor) -> list[Tensor]:
-        """(N, H, W) grey levels, sides divisible by `multiple` -> (N, 5, H / s, W / s) for each
-        stride s, after the last iteration."""
-        return self._read(self._states(pictures)[-1])
+    def forward(self, pictures: Tensor, iterations: int | None = None) -> list[Tensor]:
+        """(N, H, W) grey levels or (N, H, W, 3) RGB, sides divisible by `multiple` ->
+        (N, 5, H / s, W / s) for each stride s, after the last iteration."""
+        return self._read(self._states(pictures, iterations)[-1])
 
-    def unroll(self, pictures: Tensor) -> list[list[Tensor]]:
+    def unroll(self, pictures: Tensor, iterations: int | None = None) -> list[list[Tensor]]:
         """The outputs after each iteration."""
-        return list(map(self._read, self._states(pictures)))
+        return list(map(self._read, self._states(pictures, iterations)))
 
-    def _states(self, pictures: Tensor) -> list[State]:
-        normalised = normalise_contrast(pictures[:, None].to(self.readout_bias.dtype))
-        return self.pyramid([_channels_last(normalised)], self.steps)
+    def _states(self, pictures: Tensor, iterations: int | None) -> list[State]:
+        levels = with_channels(pictures, self.channels).to(self.readout_bias.dtype)
+        if self.square_root:
+            planes = ((compressed(levels) - _MEAN_ROOT) * _ROOT_GAIN).permute(0, 3, 1, 2)
+        else:
+            planes = _channels_last(normalise_contrast(levels.permute(0, 3, 1, 2)))
+        return self.pyramid([planes], iterations or self.steps)
 
     def _read(self, state: State) -> list[Tensor]:
         readouts = zip(self.output_layers, self.readouts, self.readout_bias, strict=True)
@@ -59,14 +72,16 @@ class Proposer(nn.Module):
 
 
 def normalise_contrast(pictures: Tensor) -> Tensor:
-    """Remove the local mean and contrast, over about 12 pixels, from (N, 1, H, W) grey levels."""
+    """Remove the local mean and contrast, over about 12 pixels, from (N, C, H, W) levels."""
     detail = pictures - _local_mean(pictures)
     return detail / (_local_mean(detail.abs()) + _CONTRAST_FLOOR)
 
 
-def _channels_last(grey: Tensor) -> Tensor:
+def _channels_last(planes: Tensor) -> Tensor:
     """With one channel the strides are ambiguous, and a convolution may choose the slow layout."""
-    return grey if torch.compiler.is_exporting() else grey[:, 0, ..., None].permute(0, 3, 1, 2)
+    if torch.compiler.is_exporting() or planes.shape[1] > 1:
+        return planes
+    return planes[:, 0, ..., None].permute(0, 3, 1, 2)
 
 
 def _local_mean(pictures: Tensor) -> Tensor:

@@ -22,9 +22,9 @@ class TorchEngine:
 
     def run(self, part: str, pixels: Pixels) -> list[np.ndarray]:
         outputs = self._networks[part](torch.from_numpy(pixels).to(self._device))
-        return [
-            each.cpu().numpy() for each in (outputs if isinstance(outputs, list) else [outputs])
-        ]
+        if isinstance(outputs, dict):
+            outputs = [torch.cat(list(outputs.values()), 1)]
+        return [each.cpu().numpy() for each in outputs]
 
     def ascend(
         self, picture: Picture, starts: Sequence[Pose], priors: Sequence[Expectation | None]
