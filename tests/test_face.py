@@ -13,8 +13,8 @@ from facepyramid.media.images.crops import ARCFACE_LANDMARKS
 from facepyramid.pose import MEAN_FACE, Pose
 
 
-def face_at(pose):
-    return Face(tuple(map(pose.place, MEAN_FACE.tolist())), 0.9, (640, 480))
+def face_at(pose, **attributes):
+    return Face(tuple(map(pose.place, MEAN_FACE.tolist())), 0.9, (50, 160, 100, 110), **attributes)
 
 
 def test_public_names():
@@ -22,21 +22,30 @@ def test_public_names():
     assert {name for name in facepyramid.__all__ if hasattr(facepyramid, name)} == names
 
 
-@given(st.floats(4, 900), st.floats(-3, 3), st.floats(0, 639), st.floats(0, 479))
-def test_box_stays_in_the_picture_and_holds_the_face(scale, roll, x, y):
-    face = face_at(Pose.of(scale, roll, x, y))
-    left, top, width, height = face.box
-    assert 0 <= left <= x + 1e-6 <= left + width + 2e-6 <= 640
-    assert 0 <= top <= y + 1e-6 <= top + height + 2e-6 <= 480
-    assert face.roll == pytest.approx(math.degrees(roll), abs=1e-6)
+@given(st.floats(4, 900), st.floats(-3, 3))
+def test_roll_is_the_slope_of_the_eyes(scale, roll):
+    assert face_at(Pose.of(scale, roll, 9, 9)).roll == pytest.approx(math.degrees(roll), abs=1e-6)
 
 
 def test_a_face_survives_json_and_pickle():
-    face = face_at(Pose.of(50, 0, 100, 200))
+    face = face_at(Pose.of(50, 0, 100, 200), id=3, yaw=12.345678, visibility=np.arange(5) / 6)
     record = json.loads(json.dumps(face.as_dict()))
-    assert record["right_eye"] == record["landmarks"][0] == [75, 182]
-    assert set(record) == {"right_eye", "left_eye", "landmarks", "box", "roll", "confidence", "id"}
-    assert pickle.loads(pickle.dumps(face)) == face
+    assert record.pop("right_eye") == record.pop("landmarks")[0] == [75, 182]
+    assert record == {
+        "left_eye": [125, 182],
+        "box": [50, 160, 100, 110],
+        "roll": 0,
+        "confidence": 0.9,
+        "id": 3,
+        "yaw": 12.35,
+        "pitch": None,
+        "eye_openness": None,
+        "visibility": [0, 0.167, 0.333, 0.5, 0.667],
+        "quality": None,
+        "predicted": False,
+    }
+    assert isinstance(record["id"], int)
+    assert {pickle.loads(pickle.dumps(face))} == {face}
 
 
 def test_d_eye_is_the_worse_eye_over_the_labelled_distance():
@@ -50,7 +59,7 @@ def test_crop_puts_the_landmarks_where_recognisers_expect_them(size):
         np.uint8
     )
     points = (ARCFACE_LANDMARKS - (56 + 56j)) * (1.5 + 0.7j) + (120 + 130j)
-    face = Face(tuple(points), 1.0, (256, 256))
+    face = Face(tuple(points), 1.0, (0, 0, 255, 255))
     crop = face.crop(picture, size)
     assert crop.shape == (size, size, 3)
     at = (ARCFACE_LANDMARKS * size / 112).round()

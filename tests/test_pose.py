@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facepyramid.fpga.warping import moved, offsets_to
-from facepyramid.pose import MEAN_FACE, Pose, cell_pose
+from facepyramid.pose import LANDMARKS, MEAN_FACE, MIRRORED, Oval, Pose, cell_pose
 
 places = st.floats(-2000, 2000)
 poses = st.builds(Pose.of, st.floats(4, 500), st.floats(-3.1, 3.1), places, places)
@@ -44,3 +44,17 @@ def test_scale_shrinks_less_than_the_eye_distance_when_the_head_turns():
 
 def test_a_cell_sits_in_the_middle_of_its_pixels():
     assert cell_pose(row=1, column=0, stride=4).centre == 1.5 + 5.5j
+
+
+def test_the_mean_face_is_its_own_mirror_image():
+    np.testing.assert_allclose(-MEAN_FACE.conj()[list(MIRRORED)], MEAN_FACE)
+    assert [LANDMARKS[n] for n in MIRRORED[:2]] == ["left_eye", "right_eye"]
+
+
+@given(st.floats(4, 900), st.floats(-3, 3), st.floats(-1, 1))
+def test_a_box_touches_its_oval_on_all_sides(scale, roll, log_aspect):
+    pose, angles = Pose.of(scale, roll, 30, 40), np.linspace(0, 2 * np.pi, 2000)
+    stretch = np.exp(log_aspect / 2)
+    outline = pose.place(0.3j + np.cos(angles) / stretch + 1.1j * stretch * np.sin(angles))
+    edges = outline.real.min(), outline.imag.min(), outline.real.max(), outline.imag.max()
+    np.testing.assert_allclose(Oval(0.3, 1, 1.1).box(pose, log_aspect), edges, atol=scale / 1e4)

@@ -1,5 +1,10 @@
 """Find faces and eyes in pictures, and follow them through video."""
 
+import os
+
+# ONNX Runtime reads this as it is imported. Without it, it reports its use to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 from facepyramid.errors import InputError
 from facepyramid.face import Face
 from facepyramid.inference.detector import Detector, detect

@@ -6,7 +6,7 @@ the subject's, so an upright face has its right eye on the picture's left.
 
 import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,25 +17,44 @@ from facepyramid.pose import Pose
 if TYPE_CHECKING:
     from facepyramid.media.images.pictures import PictureSource
 
-# The ellipse from brow to chin and from cheek to cheek, in the pose's frame.
-OVAL_CENTRE, OVAL_HALF_WIDTH, OVAL_HALF_HEIGHT = 0.3j, 1.0, 1.1
+# The attributes that `Face.as_dict` gives, and the decimals that each keeps.
+_DECIMALS = {
+    **dict.fromkeys(("right_eye", "left_eye", "landmarks", "box", "roll"), 2),
+    "confidence": 4,
+    "id": 0,
+    **dict.fromkeys(("yaw", "pitch"), 2),
+    **dict.fromkeys(("eye_openness", "visibility", "quality"), 3),
+}
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Face:
-    """One face in one picture or frame.
+    """One face in one picture or frame. What the model cannot tell is None.
 
     Attributes:
-        points: the landmarks as complex numbers x + iy.
-        confidence: from 0 to 1.
-        picture_size: (width, height) of the picture that the face is in.
+        points: the landmarks as complex numbers x + iy, in the order of `LANDMARKS`.
+        confidence: the probability that it is a face.
+        box: (x, y, width, height) of the upright box about the face, clipped to the picture.
         id: the track's number, or None outside a tracker.
+        yaw: degrees; positive when the face turns towards the picture's right.
+        pitch: degrees; positive when it looks up.
+        eye_openness: of the right and the left eye; 0 is shut and about 1 is ordinarily open.
+        visibility: (5,) from 0 to 1; low where a landmark is covered, turned away or off the
+            picture.
+        quality: from 0 to 1; how good a view of this face it is.
+        predicted: whether a tracker reports it without having seen it in this frame.
     """
 
     points: tuple[complex, ...]
     confidence: float
-    picture_size: tuple[int, int]
+    box: tuple[float, float, float, float]
     id: int | None = None
+    yaw: float | None = None
+    pitch: float | None = None
+    eye_openness: tuple[float, float] | None = None
+    visibility: NDArray[np.float64] | None = field(default=None, compare=False)
+    quality: float | None = None
+    predicted: bool = False
 
     @property
     def landmarks(self) -> NDArray[np.float64]:
@@ -57,18 +76,8 @@ class Face:
 
     @property
     def pose(self) -> Pose:
+        """The pose that lays the mean face on the landmarks."""
         return Pose.fit(self.points[0], self.points[1], (self.points[3] + self.points[4]) / 2)
-
-    @property
-    def box(self) -> tuple[float, float, float, float]:
-        """(x, y, width, height) of the upright box from brow to chin, clipped to the picture."""
-        pose = self.pose
-        centre, cos, sin = pose.place(OVAL_CENTRE), pose.axis.real, pose.axis.imag
-        half_width = math.hypot(OVAL_HALF_WIDTH * cos, OVAL_HALF_HEIGHT * sin)
-        half_height = math.hypot(OVAL_HALF_WIDTH * sin, OVAL_HALF_HEIGHT * cos)
-        x, width = _clipped(centre.real, half_width, self.picture_size[0])
-        y, height = _clipped(centre.imag, half_height, self.picture_size[1])
-        return x, y, width, height
 
     def crop(self, image: "PictureSource", size: int = 112) -> NDArray[np.uint8]:
         """The face cut from `image` and aligned as ArcFace-style recognisers expect: (size, size)
@@ -79,18 +88,16 @@ class Face:
 
     def as_dict(self) -> dict[str, Any]:
         """The public attributes as JSON types, to a hundredth of a pixel."""
-        names = ("right_eye", "left_eye", "landmarks", "box", "roll")
-        geometry = {name: np.round(getattr(self, name), 2).tolist() for name in names}
-        return geometry | {"confidence": round(self.confidence, 4), "id": self.id}
+        rounded = {
+            name: None if (value := getattr(self, name)) is None else np.round(value, kept).tolist()
+            for name, kept in _DECIMALS.items()
+        }
+        return rounded | {"predicted": self.predicted}
 
     def __repr__(self) -> str:
-        shown = (item for item in self.as_dict().items() if item[0] != "landmarks")
-        return f"Face({', '.join(f'{name}={value}' for name, value in shown)})"
-
-
-def _clipped(middle: float, reach: float, length: int) -> tuple[float, float]:
-    start, end = (min(max(edge, 0.0), length - 1.0) for edge in (middle - reach, middle + reach))
-    return start, end - start
+        values = self.as_dict()
+        shown = (name for name in values if name != "landmarks" and values[name] is not None)
+        return f"Face({', '.join(f'{name}={values[name]}' for name in shown)})"
 
 
 def d_eye(found: ArrayLike, labelled: ArrayLike) -> NDArray[np.float64]:

@@ -16,8 +16,13 @@ from numpy.typing import NDArray
 
 Points = NDArray[np.complex128]
 
-# The mean face in the frame of its own pose: right eye, left eye, nose, right and left mouth
-# corner. The unit is its eye distance and the origin the centroid of the eyes and the mouth.
+# The landmarks, in the order that every array of them has, and the one that each becomes in a
+# mirror. Left and right are the subject's.
+LANDMARKS = ("right_eye", "left_eye", "nose", "mouth_right", "mouth_left")
+MIRRORED = (1, 0, 2, 4, 3)
+
+# The mean face's landmarks in the frame of its own pose. The unit is its eye distance and the
+# origin the centroid of the eyes and the mouth.
 MEAN_FACE: Points = np.array([-0.5 - 0.36j, 0.5 - 0.36j, 0.25j, -0.43 + 0.72j, 0.43 + 0.72j])
 _MEAN_ANCHORS = np.array([MEAN_FACE[0], MEAN_FACE[1], MEAN_FACE[3:].mean()])
 
@@ -77,6 +82,28 @@ class Pose(NamedTuple):
         turn = cmath.log(other.axis / self.axis)
         shift = (other.centre - self.centre) / self.axis
         return Offset(turn.real, turn.imag, shift.real, shift.imag)
+
+
+class Oval(NamedTuple):
+    """A face's outline: an ellipse in its pose's frame, whose centre lies `drop` below the pose's.
+    A face's box is the upright box about it."""
+
+    drop: float
+    half_width: float
+    half_height: float
+
+    def box(self, pose: Pose, log_aspect: float = 0.0) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom. `log_aspect` stretches the oval and keeps its area."""
+        centre, axis = pose
+        centre += axis * 1j * self.drop
+        stretch = math.exp(log_aspect / 2)
+        across, along = axis * (self.half_width / stretch), axis * (self.half_height * stretch)
+        x, y = math.hypot(across.real, along.imag), math.hypot(across.imag, along.real)
+        return centre.real - x, centre.imag - y, centre.real + x, centre.imag + y
+
+
+# Of a pose that is fitted to the landmarks, and of one that is the face's box.
+BROW_TO_CHIN, WHOLE_FACE = Oval(0.3, 1.0, 1.1), Oval(0.0, 1.25, 1.25)
 
 
 def fit_poses(points: Points, model: Points = _MEAN_ANCHORS) -> tuple[Points, Points]:

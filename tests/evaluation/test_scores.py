@@ -18,7 +18,7 @@ def test_a_label_is_matched_once_and_the_rest_are_false():
 
 def test_id_switches_count_across_frames_where_a_person_is_hidden():
     def seen(id):
-        return [Face(tuple(EYES[0]), 1.0, (200, 200), id)]
+        return [Face(tuple(EYES[0]), 1.0, (0, 0, 200, 200), id)]
 
     here, hidden = EYES[:1], EYES[:1] * np.nan
     result = score_clip([seen(0), [], seen(0), [], seen(1)], [here, hidden, here, hidden, here])

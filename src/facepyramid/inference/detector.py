@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facepyramid.errors import InputError
-from facepyramid.face import OVAL_CENTRE, OVAL_HALF_HEIGHT, OVAL_HALF_WIDTH, Face
+from facepyramid.face import Face
 from facepyramid.inference.alignment import Estimate
-from facepyramid.inference.finders import open_finder, probability
+from facepyramid.inference.finders import face_of, open_finder
 from facepyramid.inference.options import Options
 from facepyramid.media.images.pictures import PictureSource, read_grey
 from facepyramid.media.images.sampling import Picture
-from facepyramid.pose import Pose
+from facepyramid.pose import BROW_TO_CHIN, Pose
 
 _DEFAULT_REACH_DIVISOR = 128
 # Eyes that the refiner moved by more eye distances get a second pass, which starts nearer.
@@ -64,7 +64,7 @@ class Detector:
         ]
         self._finder.refine_eyes(picture, again)
         size = picture.width, picture.height
-        return [Face(tuple(each.points), probability(each.logit), size) for each in estimates]
+        return [face_of(each.points, each.logit, size) for each in estimates]
 
 
 def detect(image: PictureSource, **options: Any) -> list[Face]:
@@ -83,8 +83,8 @@ def _pose_of(find: Face | ArrayLike) -> Pose:
     values, pose = np.asarray(find, float), Pose(0j, 0j)
     if values.shape == (4,) and values[2:].min() > 0:
         x, y, width, height = values.tolist()
-        scale = (width + height) / (2 * (OVAL_HALF_WIDTH + OVAL_HALF_HEIGHT))
-        pose = Pose(complex(x + width / 2, y + height / 2) - scale * OVAL_CENTRE, scale)
+        scale = (width + height) / (2 * (BROW_TO_CHIN.half_width + BROW_TO_CHIN.half_height))
+        pose = Pose(complex(x + width / 2, y + height / 2) - scale * 1j * BROW_TO_CHIN.drop, scale)
     elif values.shape in ((2, 2), (5, 2)):
         points = values[:, 0] + 1j * values[:, 1]
         pose = Pose.fit(points[0], points[1], points[3:].mean() if len(points) == 5 else np.nan)

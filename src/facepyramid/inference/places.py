@@ -4,8 +4,7 @@ import bisect
 import math
 from collections.abc import Iterable
 
-from facepyramid.face import OVAL_CENTRE, OVAL_HALF_HEIGHT, OVAL_HALF_WIDTH
-from facepyramid.pose import MEAN_FACE, Pose
+from facepyramid.pose import BROW_TO_CHIN, MEAN_FACE, Pose
 
 # Two faces cannot have their centres closer than this many eye distances and both be seen.
 SAME_FACE = 1.0
@@ -44,8 +43,11 @@ class Places:
         """Whether the point between the eyes of `pose` lies on a taken face."""
         eyes = pose.place(_BETWEEN_EYES)
         for other in self._about(pose, 2 * max(self._largest, pose.scale)):
-            at = (eyes - other.centre) / other.axis - OVAL_CENTRE
-            if math.hypot(at.real / OVAL_HALF_WIDTH, at.imag / OVAL_HALF_HEIGHT) < 1:
+            at = (eyes - other.centre) / other.axis - 1j * BROW_TO_CHIN.drop
+            if (
+                math.hypot(at.real / BROW_TO_CHIN.half_width, at.imag / BROW_TO_CHIN.half_height)
+                < 1
+            ):
                 return True
         return False
 

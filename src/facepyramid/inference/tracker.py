@@ -6,7 +6,7 @@ from typing import Any
 
 from facepyramid.face import Face
 from facepyramid.inference.face_list import FaceList
-from facepyramid.inference.finders import open_finder, probability
+from facepyramid.inference.finders import face_of, open_finder
 from facepyramid.inference.options import Options
 from facepyramid.media.images.pictures import PictureSource, read_grey
 from facepyramid.media.video.sources import DEFAULT_RATE, SourceFrame, VideoSource, open_source
@@ -33,7 +33,7 @@ class Tracker:
         are taken to be 1/30 s apart."""
         seen = self._list.update(read_grey(frame, self.options.bgr), time)
         surest = sorted(seen, key=lambda track: -track.evidence)[: self.options.max_faces]
-        return [Face(t.points, probability(t.evidence), self._list.size, t.id) for t in surest]
+        return [face_of(t.points, t.evidence, self._list.size, t.id) for t in surest]
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ from facepyramid.errors import InputError
 from facepyramid.face import Face
 from facepyramid.inference.alignment import Estimate
 from facepyramid.inference.face_list import FaceList, follow
-from facepyramid.inference.finders import Finder, open_finder, probability
+from facepyramid.inference.finders import Finder, face_of, open_finder
 from facepyramid.inference.options import Options
 from facepyramid.inference.sightings import Sighting, Sightings
 from facepyramid.inference.tracks import Track
@@ -55,12 +55,7 @@ def _judged(finder: Finder, frames: Iterator[SourceFrame], rewinder: Rewinding) 
         for index, time, size in sightings.frames():
             surest = sightings.in_frame(index)[: finder.options.max_faces]
             faces = [
-                Face(
-                    each.points,
-                    probability(each.evidence),
-                    size,
-                    ids.setdefault(each.track, len(ids)),
-                )
+                face_of(each.points, each.evidence, size, ids.setdefault(each.track, len(ids)))
                 for each in surest
             ]
             yield index, time, faces, size

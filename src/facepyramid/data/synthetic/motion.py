@@ -9,10 +9,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facepyramid.face import OVAL_CENTRE
 from facepyramid.media.images.pictures import read_pixels
 from facepyramid.media.images.sampling import Pixels
-from facepyramid.pose import Points, Pose
+from facepyramid.pose import BROW_TO_CHIN, Points, Pose
 
 PORTRAITS = Path(__file__).parents[1] / "portraits"
 # Model-labelled right and left eyes.
@@ -85,7 +84,7 @@ def crossing_portraits(frames: int = 120) -> Iterator[tuple[Pixels, Points]]:
 
 
 def _opacity(points: np.ndarray, pose: Pose) -> np.ndarray:
-    local = (points - pose.centre) * (1 / pose.axis) - OVAL_CENTRE / 3
+    local = (points - pose.centre) * (1 / pose.axis) - 1j * BROW_TO_CHIN.drop / 3
     radius = np.hypot(local.real / _HALF_WIDTH, local.imag / _HALF_HEIGHT)
     return ((1 - radius) * _HALF_WIDTH / _FEATHER).clip(0, 1)
 

@@ -2,11 +2,11 @@
 
 from importlib import import_module
 
-from facepyramid.inference.finders.base import Finder, probability
+from facepyramid.inference.finders.base import Finder, face_of
 from facepyramid.inference.options import Options
 from facepyramid.inference.runtime.model import Model
 
-__all__ = ["Finder", "open_finder", "probability"]
+__all__ = ["Finder", "face_of", "open_finder"]
 
 
 def open_finder(options: Options) -> Finder:

@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from facepyramid.face import Face
 from facepyramid.inference.alignment import Estimate, Priors
 from facepyramid.inference.options import Options
 from facepyramid.inference.places import Places
 from facepyramid.inference.search import Proposal
 from facepyramid.inference.tracks import Track
 from facepyramid.media.images.sampling import Picture, Pixels
-from facepyramid.pose import Pose
+from facepyramid.pose import BROW_TO_CHIN, Pose
 
 Posed = TypeVar("Posed", Proposal, Estimate)
 Item = TypeVar("Item")
@@ -85,6 +86,16 @@ class Finder(ABC):
 
 def probability(logit: float) -> float:
     return 0.5 + 0.5 * math.tanh(logit / 2)
+
+
+def face_of(
+    points: Sequence[complex], logit: float, size: tuple[int, int], id: int | None = None
+) -> Face:
+    edges = BROW_TO_CHIN.box(Pose.fit(points[0], points[1], (points[3] + points[4]) / 2))
+    left, top, right, bottom = (
+        min(max(edge, 0.0), length - 1.0) for edge, length in zip(edges, size * 2, strict=True)
+    )
+    return Face(tuple(points), probability(logit), (left, top, right - left, bottom - top), id)
 
 
 def distinct_starts(proposals: Iterable[Proposal], known: Sequence[Pose]) -> list[Pose]:
