@@ -1,3 +1,4 @@
+import json
 import shutil
 from pathlib import Path
 
@@ -52,10 +53,47 @@ def test_evaluate_scores_a_clip_by_its_boxes(run, crossing, crossing_file):
     Path("boxes.csv").write_text("\n".join(["Frame;X;Y;W;H", *rows[:15], "19;0;0;9;9"]))
     _, lines, _ = run("evaluate", crossing_file, "--boxes", "boxes.csv")
     expected = {"labelled frames": "16", "held": "93.8%", "other faces": "17", "id switches": "0"}
-    assert table(lines) == expected
+    assert table(lines).items() >= expected.items()
     for row, cause in (("120,0,0,9,9", "clip's last is 119"), ("1.5,0,0,9,9", "line 2: frames")):
         Path("boxes.csv").write_text(f"frame,x,y,w,h\n{row}")
         assert cause in run("evaluate", crossing_file, "--boxes", "boxes.csv")[2][0]
+
+
+def test_a_clips_own_tracks_score_perfectly_until_two_ids_are_swapped(run, crossing_file):
+    run("track", crossing_file, "--mot", "gt.txt")
+    _, (line,), _ = run("evaluate", crossing_file, "--boxes", "gt.txt", "--json", "-")
+    assert json.loads(line) == {"labelled_frames": 120, "hota": 1, "idf1": 1}
+    rows = [line.split(",") for line in Path("gt.txt").read_text().split()]
+    swapped = ([frame, str(int(id) ^ 3 * (int(frame) > 60)), *rest] for frame, id, *rest in rows)
+    Path("gt.txt").write_text("\n".join(map(",".join, swapped)))
+    _, (line,), _ = run("evaluate", crossing_file, "--boxes", "gt.txt", "--json", "-")
+    assert json.loads(line)["idf1"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_json_replaces_earlier_measures_and_nothing_else(run, labelled):
+    Path("list.txt").write_text("astronaut.jpg")
+    for only, pictures in (([], 2), (["--only", "list.txt"], 1)):
+        assert run("evaluate", labelled(ASTRONAUT, HOPPER), *only, "--json", "m.json")[:2] == (
+            0,
+            [],
+        )
+        measures = json.loads(Path("m.json").read_text())
+        assert (measures["pictures"], measures["d_eye_0.25"]) == (pictures, 1)
+    status, _, (error,) = run("evaluate", "set", "--json", "set/faces.csv")
+    assert status == 1
+    assert "holds something else" in error
+
+
+def test_a_training_run_is_scored_as_its_export_is(run, labelled):
+    Path("run").mkdir()
+    shutil.copy(Path(__file__).parents[1] / "fixtures" / "checkpoint-v1.ckpt", "run/last.ckpt")
+    run("export", "run", "-o", "model")
+    of_run, of_export, of_default = (
+        run("evaluate", labelled(ASTRONAUT), "--model", model, "--json", "-")[:2]
+        for model in ("run", "model", "default")
+    )
+    assert of_run[0] == 0
+    assert of_run == of_export != of_default
 
 
 def test_data_check_passes_a_sound_set(run, labelled):

@@ -36,6 +36,7 @@ class BoxScore:
     held: float  # the share of the labelled frames in which a face fits the box
     other_faces: int  # false ones, and those of people who are not labelled
     id_switches: int
+    ids: int  # how many the labelled face had
 
 
 def score_boxes(found: Sequence[Sequence[Face]], boxes: Mapping[int, Sequence[float]]) -> BoxScore:
@@ -46,7 +47,8 @@ def score_boxes(found: Sequence[Sequence[Face]], boxes: Mapping[int, Sequence[fl
             # A second face that enters the box does not take it from the first.
             ids.append(ids[-1] if ids and ids[-1] in holders else holders[0])
     others = sum(len(found[n]) for n in boxes) - len(ids)
-    return BoxScore(len(ids) / len(boxes), others, sum(a != b for a, b in pairwise(ids)))
+    switches = sum(a != b for a, b in pairwise(ids))
+    return BoxScore(len(ids) / len(boxes), others, switches, len(set(ids)))
 
 
 def holds(points: Sequence[complex], x: float, y: float, width: float, height: float) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facepyramid.data.formats.labels import LabelledPicture
+from facepyramid.data.formats.labels import LANDMARKS, LabelledPicture
 from facepyramid.evaluation.stills import Score, eyes_of, match, score
 from facepyramid.face import Face
 from facepyramid.media.files import written_whole
@@ -32,11 +32,21 @@ class Report:
     def of(
         cls, detector: Callable[[Pixels], list[Face]], pictures: Iterable[LabelledPicture]
     ) -> "Report":
-        return cls([(each, detector(each.pixels(colour=False))) for each in pictures])
+        return cls([(each, detector(each.pixels())) for each in pictures])
 
     def score(self) -> Score:
         found = ([face.points for face in faces] for _, faces in self.results)
         return score(found, (picture.faces for picture, _ in self.results))
+
+    def normalised_mean_error(self) -> float:
+        """NME: a found face's mean error at its labelled landmarks, over its labelled eye
+        distance; the mean over those faces."""
+        errors = [
+            np.nanmean(abs(found - labelled[LANDMARKS])) / abs(labelled[1] - labelled[0])
+            for _, _, labelled, found in self._cases()
+            if len(labelled) and len(found)
+        ]
+        return float(np.mean(errors)) if errors else np.nan
 
     def draw(self, folder: Path) -> None:
         """Write the `PICTURES`. A sheet with nothing to show is left out, or removed."""

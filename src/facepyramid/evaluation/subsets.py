@@ -16,8 +16,11 @@ class _Stored(Protocol):
 _Picture = TypeVar("_Picture", bound=_Stored)
 
 
-def listed(pictures: Sequence[_Picture], listing: Path) -> list[_Picture]:
-    """Those whose path ends as a line of the `listing` does. Other lines are passed over."""
+def listed(pictures: Sequence[_Picture], listing: Path | None) -> list[_Picture]:
+    """Those whose path ends as a line of the `listing` does; without one, all. A line that names
+    none of them is passed over, so that one list serves any part of a set."""
+    if not listing:
+        return list(pictures)
     names = {_parts(line.strip(' \t"')) for line in sheets.text(listing).splitlines()}
 
     def is_listed(picture: _Picture) -> bool:

@@ -94,7 +94,8 @@ def read_point_file(path: Path) -> dict[str, tuple[np.ndarray, Points]]:
 
 
 def _add_level(pictures: list[WiderPicture], level: str, path: Path) -> None:
-    from scipy.io import loadmat, matlab  # here, because it is slow to import
+    # Here, because SciPy is slow to load.
+    from scipy.io import loadmat, matlab  # type: ignore[import-untyped]
 
     try:
         cells = loadmat(path, variable_names=("file_list", "gt_list"))
