@@ -41,10 +41,16 @@ accuracy: $(INSTALLED)  ## the accuracy tables of docs/benchmarks.md
 	$(BIN)/python -m experiments.benchmarks.accuracy $(DATA)
 	$(BIN)/python -m experiments.benchmarks.validation_clips $(DATA)
 
-benchmark: $(PEERS)/.installed  ## against the peers; YUNET=file.onnx and DLIB=file.dat add those
-	$(if $(DLIB),$(PEERS)/bin/python -c 'import dlib' || $(PEERS)/bin/pip install dlib)
-	PYTHONPATH=src $(PEERS)/bin/python -m experiments.benchmarks.benchmark $(DATA) \
-		$(if $(YUNET),--yunet $(YUNET)) $(if $(DLIB),--dlib $(DLIB))
+# POOL=folder has all of WIDER FACE, and Pointing'04. YUNET=file.onnx and SCRFD=file.onnx add those
+# peers. OPTIONS goes to the scripts, as in `make benchmark-wider OPTIONS="--tuning --only ap"`.
+BENCHMARKS := $(addprefix benchmark-,wider pictures heads video crowds)
+OPTIONS ?= --figures docs/figures
+.PHONY: $(BENCHMARKS)
+benchmark: $(BENCHMARKS)  ## against the peers; each part keeps to one core, which taskset chooses
+$(BENCHMARKS): $(PEERS)/.installed
+	PYTHONPATH=src $(PEERS)/bin/python -m experiments.benchmarks.$(@:benchmark-%=%) $(DATA) \
+		$(if $(POOL),--pool $(POOL)) $(if $(YUNET),--yunet $(YUNET)) \
+		$(if $(SCRFD),--scrfd $(SCRFD)) $(OPTIONS)
 
 command-speed: $(INSTALLED)  ## whole commands, beside what they cannot avoid
 	$(BIN)/python -m experiments.benchmarks.command_speed $(DATA)
@@ -99,7 +105,7 @@ $(INSTALLED): pyproject.toml
 	touch $@
 
 # MediaPipe pins old dependencies, so the peers get their own environment.
-$(PEERS)/.installed:
+$(PEERS)/.installed: experiments/benchmarks/requirements.txt
 	$(PYTHON) -m venv $(PEERS)
-	$(PEERS)/bin/pip install mediapipe==0.10.14 av onnxruntime pillow pi-heif
+	$(PEERS)/bin/pip install -r $<
 	touch $@

@@ -57,3 +57,15 @@ def accuracy_against_time(points, highlighted, path):
     axis.set(xscale="log", xlim=(0.3, 12), ylim=(0, 100))
     axis.set_xticks(ticks := [0.5, 1, 2, 5, 10], map(str, ticks))
     save(figure, path)
+
+
+def calibration(curves, highlighted, path):
+    """`curves` has, for each detector, its bins' mean confidence and their shares of real faces."""
+    figure, (axis,) = panels(("confidence", "share that are real faces"))
+    figure.set_size_inches(4.2, 3.8)
+    axis.plot((0, 1), (0, 1), color="0.7", linestyle=":")
+    for name, curve in curves.items():
+        axis.plot(*curve, "o-", label=name, markersize=4, alpha=1 if name == highlighted else 0.45)
+    axis.set(xlim=(0, 1.02), ylim=(0, 1.02))
+    axis.legend(loc="lower right")
+    save(figure, path)
