@@ -81,7 +81,7 @@ def test_json_replaces_earlier_measures_and_nothing_else(run, labelled):
         assert (measures["pictures"], measures["d_eye_0.25"]) == (pictures, 1)
     status, _, (error,) = run("evaluate", "set", "--json", "set/faces.csv")
     assert status == 1
-    assert "holds something else" in error
+    assert "--overwrite" in error
 
 
 def test_a_training_run_is_scored_as_its_export_is(run, labelled):

@@ -67,6 +67,14 @@ def test_lossy_formats_are_turned_once(portrait, format, orientation, turn):
     assert np.abs(pixels - np.asarray(small, float)).mean() < 8
 
 
+@pytest.mark.parametrize("options", [{}, {"tile_size": 64}, {"chroma": 444}])
+def test_heic_is_read_as_libheif_reads_it_and_pillow_is_left_alone(portrait, options):
+    content = saved(portrait.crop((0, 0, 201, 131)), "HEIC", **options)
+    expected = np.asarray(pillow_heif.open_heif(io.BytesIO(content)), float)
+    assert np.abs(read_pixels(content) - expected).mean() < 1.5
+    assert "HEIF" not in Image.OPEN
+
+
 @pytest.mark.parametrize("suffix", [".png", ".tiff"])
 @pytest.mark.parametrize("bits", [10, 12, 16])
 @pytest.mark.parametrize("alpha", [False, True])
@@ -78,7 +86,7 @@ def test_deep_colour(portrait, suffix, bits, alpha):
     np.testing.assert_array_equal(read_pixels(cv2.imencode(suffix, deep)[1].tobytes()), rgb)
 
 
-@pytest.mark.parametrize("format", ["PNG", "WEBP", "TIFF"])
+@pytest.mark.parametrize("format", ["PNG", "WEBP", "TIFF", "HEIC"])
 def test_no_face_comes_from_under_transparent_pixels(detector, portrait, format):
     hidden = portrait.copy()
     hidden.putalpha(0)

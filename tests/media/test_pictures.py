@@ -62,6 +62,18 @@ def test_deep_pictures_are_scaled_by_their_peak(bits, format):
     np.testing.assert_array_equal(read_pixels(encoded(deep, format)), GREY)
 
 
+@pytest.mark.parametrize("kind", [np.asarray, torch.tensor])
+def test_a_fourth_channel_of_zeros_is_padding_in_an_array(kind):
+    np.testing.assert_array_equal(read_pixels(kind(np.dstack([RGB, 0 * GREY]))), RGB)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("format", ["PNG", "WEBP"])
+@pytest.mark.parametrize("exif", [b"not a TIFF header", b"MM\0*\0\0", b"II*\0\xff\xff\xff\x7f"])
+def test_malformed_exif_is_passed_over(format, exif):
+    np.testing.assert_array_equal(read_pixels(encoded(RGB, format, exif=exif, lossless=True)), RGB)
+
+
 def test_nothing_shows_through_transparent_pixels():
     assert np.ptp(read_pixels(encoded(np.dstack([RGB, 0 * GREY]), "PNG"))) == 0
 

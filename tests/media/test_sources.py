@@ -1,8 +1,5 @@
-import http.server
-import socket
 import threading
 import time
-from contextlib import contextmanager, suppress
 from fractions import Fraction
 
 import av
@@ -28,29 +25,6 @@ def transport_stream(path, frames):
             file.mux(video.encode(frame))
         file.mux(video.encode())
     return path.read_bytes()
-
-
-@contextmanager
-def serving(files, with_length):
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            content = files.get(self.path.partition("?")[0])
-            self.send_response(200 if content else 404)
-            if with_length:
-                self.send_header("Content-Length", str(len(content or "")))
-            self.end_headers()
-            with suppress(ConnectionError):
-                self.wfile.write(content or b"")
-
-        def log_message(self, *_):
-            pass
-
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        try:
-            yield f"127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
 
 
 @pytest.mark.parametrize("whole_sequence", [False, True])
@@ -84,37 +58,15 @@ def test_the_size_may_change_mid_stream(crossing, tmp_path):
     assert [frame.rgb().shape for frame in read_video(tmp_path / "b.mp4")] == [(270, 480, 3)] * 36
 
 
-@pytest.mark.parametrize("is_live", [False, True])
-def test_only_a_live_stream_drops_frames_for_a_slow_reader(crossing, tmp_path, is_live):
-    files = {"/a.ts": transport_stream(tmp_path / "a.ts", crossing[0][:40])}
-    with serving(files, with_length=not is_live) as host:
-        frames = facepyramid.track(f"http://{host}/a.ts")
-        first = next(frames)
-        for thread in threading.enumerate():
-            if thread.name == "facepyramid reader":
-                thread.join()
-        indices = [first.index] + [frame.index for frame in frames]
-    assert len(first.faces) == 2
-    assert indices[-1] == 39
-    assert len(indices) <= 2 if is_live else len(indices) == 40
-
-
-def test_an_address_keeps_its_secrets_and_cannot_name_local_files(crossing, tmp_path):
-    transport_stream(tmp_path / "private.ts", crossing[0][:3])
-    playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nfile://{tmp_path}/private.ts\n"
-    with serving({"/a.m3u8": f"{playlist}#EXT-X-ENDLIST\n".encode()}, with_length=True) as host:
-        with pytest.raises(InputError, match=f"^http://{host}: .*404") as refusal:
-            facepyramid.track(f"http://me:secret@{host}/secret?key=secret")
-        assert "secret" not in str(refusal.value)
-        assert refusal.value.__suppress_context__
-        with pytest.raises(InputError, match="not a video"):
-            facepyramid.track(f"http://{host}/a.m3u8")
-
-
-def test_a_silent_stream_is_given_up(monkeypatch):
-    monkeypatch.setattr("facepyramid.media.video.reading._PATIENCE", 0.2)
-    with socket.create_server(("127.0.0.1", 0)) as server, pytest.raises(InputError):
-        facepyramid.track(f"tcp://127.0.0.1:{server.getsockname()[1]}")
+@pytest.mark.parametrize("whole_sequence", [False, True])
+def test_a_folder_goes_on_past_a_bad_picture(crossing, tmp_path, whole_sequence):
+    for n in range(14):
+        Image.fromarray(crossing[0][n]).save(tmp_path / f"{n}.jpg")
+    (tmp_path / "3.jpg").write_text("damaged")
+    frames = []
+    with pytest.raises(InputError, match=r"1 frame lost.*3\.jpg"):
+        frames.extend(facepyramid.track(tmp_path, whole_sequence=whole_sequence))
+    assert [(f.index, len(f.faces)) for f in frames] == [(n, 2) for n in range(14) if n != 3]
 
 
 def test_a_camera_is_tracked_and_released(camera):

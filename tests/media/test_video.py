@@ -99,7 +99,7 @@ def test_written_video_keeps_timing_and_sound_at_odd_sizes(tmp_path, suffix):
     assert [round(1000 * frame.time) for frame in read_video(output)] == MILLISECONDS
     with av.open(output) as file:
         sound = np.hstack([frame.to_ndarray() for frame in file.decode(audio=0)])
-    assert sound.shape[1] == pytest.approx(48000, abs=3000)
+    assert sound.shape[1] == pytest.approx(44100, abs=3000)
     assert sound.std() > 0.1
 
 

@@ -2,22 +2,37 @@
 
 import argparse
 import io
-import os
-import signal
+import logging
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
-from facepyramid.cli import data, detect, evaluate, export, track
+from facepyramid.cli import data, detect, evaluate, export, signals, track
 from facepyramid.cli.common import report
-from facepyramid.errors import InputError
+from facepyramid.errors import InputError, shown
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """It may quote an address, with its password."""
+        super().error(re.sub(r"\w+://[^\s]+", lambda address: shown(address[0]), message))
+
+
+class _Reporter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        report(InputError(record.getMessage()))
+
+
+_REPORTER = _Reporter()
+
+
 def command() -> int:
     """`main`, in a process of its own."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that partial files are removed
+    signals.on_ending(signals.interrupt)
     return main()
 
 
@@ -27,14 +42,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if arguments[:1] == ["train"]:  # Hydra has its own parser.
             return import_module("facepyramid.cli.train").run(arguments[1:])
         parsed = _parser().parse_args(arguments)
+        logging.getLogger("facepyramid.media").addHandler(_REPORTER)
         if isinstance(sys.stdout, io.TextIOWrapper):  # A name need not fit the console's encoding.
             sys.stdout.reconfigure(errors="backslashreplace", newline="")
         status = parsed.run(parsed)
         sys.stdout.flush()
         return status
     except BrokenPipeError:
-        # Python flushes once more as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        signals.discard_stdout()
         return _PIPE_CLOSED
     except (InputError, OSError) as error:
         report(error)
@@ -47,7 +62,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         "facepyramid", description="Find faces in pictures and follow them through video."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

@@ -2,7 +2,9 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
@@ -41,8 +43,17 @@ def with_progress(
     return tqdm(items, unit=unit, total=total, delay=1)
 
 
-def report(error: Exception) -> None:
+def quieten_pillow() -> None:
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # Damage is reported in one line instead.
+
+
+def restated(error: Exception) -> InputError:
     if isinstance(error, OSError) and error.filename:
-        error = InputError.about(error.filename, error)
+        return InputError.about(error.filename, error)
+    return InputError(str(error))
+
+
+def report(error: Exception) -> None:
     over_a_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
-    print(f"{over_a_bar}facepyramid: {printable(str(error))}", file=sys.stderr)
+    with suppress(OSError):  # The terminal may have closed.
+        print(f"{over_a_bar}facepyramid: {printable(str(restated(error)))}", file=sys.stderr)

@@ -12,7 +12,7 @@ import numpy as np
 
 from facepyramid.cli import common, outputs
 from facepyramid.errors import InputError
-from facepyramid.media.images.pictures import write_picture
+from facepyramid.media.images.pictures import check_picture_name, write_picture
 from facepyramid.media.output.results import printable
 
 _SHOWN = 48
@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     check = actions.add_parser("check", help="counts, bad pictures, stray points and swapped eyes")
     check.add_argument("set", type=Path, help=common.SET_HELP)
     check.add_argument("-o", "--output", type=Path, help="draw a contact sheet into this picture")
+    outputs.add_overwrite(check)
     prepare = actions.add_parser("prepare", help="convert CUHK, MTFL, Caltech and BioID")
     prepare.add_argument(
         "sources", nargs="+", type=Path, metavar="SOURCE", help="an archive, folder or label file"
@@ -49,8 +50,8 @@ def _check(arguments: argparse.Namespace) -> int:
 
     pictures = read_labelled(arguments.set)
     if output := arguments.output:
-        outputs.check_picture_name(output)
-        outputs.check_outputs([Path(str(each.path)) for each in pictures], [output])
+        check_picture_name(output)
+        arguments.guard.check([output], [Path(str(each.path)) for each in pictures])
     print(f"{'split':6}{'pictures':>10}{'faces':>10}{'median eye distance':>22}")
     for split in ("train", "val", "test", None):
         own = read_set(arguments.set, split) if split else pictures
@@ -82,5 +83,5 @@ def _check(arguments: argparse.Namespace) -> int:
                 except InputError:  # It is reported above.
                     continue
         if cells:
-            write_picture(output, contact_sheet(cells))
+            write_picture(output, contact_sheet(cells), arguments.guard.writing)
     return int(bool(faulty))

@@ -8,31 +8,44 @@ examples:
 
 import argparse
 import functools
+import itertools
 import os
-import warnings
-from collections.abc import Iterator
+import re
+from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from facepyramid.cli import common, outputs
-from facepyramid.cli.parallel import cores, in_parallel
+from facepyramid.cli import common, outputs, parallel
 from facepyramid.errors import InputError
+from facepyramid.face import Face
 from facepyramid.inference.detector import Detector
+from facepyramid.media.batch import Batch, as_written_picture, mirrored, names_a_file
 from facepyramid.media.images.pictures import (
-    WRITTEN_SUFFIXES,
-    is_picture_name,
+    check_picture_name,
     read_pixels,
+    read_profile,
     write_picture,
 )
+from facepyramid.media.images.sampling import Pixels
+from facepyramid.media.output.guard import Guard
 from facepyramid.media.output.overlay import annotated
 from facepyramid.media.output.results import Finding
+
+_CROP_NAME = re.compile(r"(.*)-\d+\.png", re.DOTALL)
 
 
 class _Job(NamedTuple):
     picture: Path
     marked: Path | None
     crops: Path | None  # how their names begin
+    earlier_crops: list[Path]
+
+
+class _Settings(NamedTuple):
+    options: tuple[tuple[str, Any], ...]
+    cropper: outputs.Cropper
+    guard: Guard
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,96 +56,111 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", help="draw the faces: into this file for one picture, else this folder"
     )
     outputs.add_arguments(parser, ("json", "csv", "coco"))
-    parser.add_argument(
-        "-j", "--jobs", type=int, metavar="N", help="pictures at a time (default: one a core)"
-    )
+    parallel.add_arguments(parser)
     common.add_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    results, faults = outputs.Outputs(arguments), list[Exception]()
-    own = [Path(folder).resolve() for folder in (arguments.output, arguments.crops) if folder]
-    paths = [each for path in arguments.paths for each in _pictures_at(path, own, faults)]
-    marked = _marked(paths, arguments.output) if arguments.output and paths else {}
-    crops = _mirrored(paths, arguments.crops) if arguments.crops and paths else {}
-    results.check(paths, marked.values())
-    options = tuple(common.options_of(arguments).items())
+    results, options = outputs.Outputs(arguments), tuple(common.options_of(arguments).items())
+    settings = _Settings(options, outputs.Cropper(arguments), arguments.guard)
+    batch = Batch(arguments.paths, map(Path, filter(None, (arguments.output, arguments.crops))))
+    batch.settle(lambda paths: _outputs(_jobs(paths, arguments)))
+    jobs = _jobs(batch.files, arguments) if batch.files else []
+    settings.guard.check([*_outputs(jobs), *results.files.values()], batch.files)
     _detector.cache_clear()  # A model's folder may have changed since an earlier call.
     _detector(options)
-    for fault in faults:
+    for fault in batch.faults:
         common.report(fault)
-    if not paths:
-        return 1
+    if any(path.is_file() and path.stat().st_size for path in results.files.values()):
+        for named in set(arguments.paths).intersection(batch.files):
+            named.stat()  # A mistyped name must not cost the earlier results.
 
-    jobs = [_Job(path, marked.get(path), crops.get(path)) for path in paths]
-    work = functools.partial(_work, options, arguments.crop_size)
-    workers = arguments.jobs or (1 if arguments.device == "cuda" else cores() // arguments.threads)
-    with results.opened() as add, closing(in_parallel(work, jobs, workers)) as findings:
-        for finding in common.with_progress(findings, "picture", len(jobs), results.scroll):
-            if isinstance(finding, InputError):
-                common.report(finding)
-                faults.append(InputError())
-            else:
-                add(finding)
-    return int(bool(faults))
+    failures = len(batch.faults)
+    work = functools.partial(_work, settings)
+    with closing(parallel.in_parallel(work, jobs, parallel.workers(arguments))) as outcomes:
+
+        def findings() -> Any:
+            nonlocal failures
+            shown = common.with_progress(outcomes, "picture", len(jobs), results.scroll)
+            for finding, fault in shown:
+                if fault:
+                    common.report(fault)
+                    failures += 1
+                if finding:
+                    yield finding
+
+        if first := next(every := findings(), None):  # With no picture at all, write nothing.
+            with results.opened() as add:
+                for finding in itertools.chain([first], every):
+                    add(finding)
+    return int(bool(failures))
+
+
+def _jobs(paths: list[Path], arguments: argparse.Namespace) -> list[_Job]:
+    marked = _marked(paths, arguments.output) if arguments.output else {}
+    crops = mirrored(paths, arguments.crops) if arguments.crops else {}
+    earlier = defaultdict(list)
+    for folder in filter(os.path.isdir, {start.parent for start in crops.values()}):
+        for path in folder.iterdir():
+            if name := _CROP_NAME.fullmatch(path.name):
+                earlier[folder / name[1]].append(path)
+    return [
+        _Job(path, marked.get(path), start := crops.get(path), earlier.pop(start or path, []))
+        for path in paths
+    ]
+
+
+def _marked(paths: list[Path], output: str) -> dict[Path, Path]:
+    target = Path(output)
+    if not names_a_file(output):
+        return {path: as_written_picture(each) for path, each in mirrored(paths, target).items()}
+    if len(paths) > 1:
+        raise InputError(f"{output}: several pictures need a folder, such as {target.stem}/")
+    check_picture_name(target)
+    return {paths[0]: target}
+
+
+def _outputs(jobs: list[_Job]) -> list[Path]:
+    once = {job.picture: job for job in reversed(jobs)}.values()  # A picture may be named twice.
+    return [path for job in once for path in (job.marked, *job.earlier_crops) if path][::-1]
 
 
 @functools.cache
 def _detector(options: tuple[tuple[str, Any], ...]) -> Detector:
     """One for each process."""
-    warnings.filterwarnings("ignore", module=r"PIL\.")  # Damage is reported in one line instead.
+    common.quieten_pillow()
     return Detector(**dict(options))
 
 
-def _work(options: tuple[tuple[str, Any], ...], crop_size: int, job: _Job) -> Finding | InputError:
+def _work(settings: _Settings, job: _Job) -> tuple[Finding | None, Exception | None]:
+    """Errors come without their tracebacks, which hold the pixels."""
+    finding = None
     try:
         grey = read_pixels(job.picture, colour=False)
         try:
-            faces = _detector(options)(grey)
+            faces = _detector(settings.options)(grey)
         except (InputError, MemoryError) as error:
             raise InputError.about(job.picture, error) from error
-        pixels = read_pixels(job.picture) if job.marked or (job.crops and faces) else grey
-    except InputError as error:
-        return InputError(*error.args)  # without its traceback, which holds the pixels
-    if job.marked:
-        write_picture(job.marked, annotated(pixels, faces))
+        crops: list[Path | None] = [None] * len(faces)
+        about, size = {"image": str(job.picture)}, (grey.shape[1], grey.shape[0])
+        finding = Finding(about, size, faces, job.picture, {"crop": crops} if job.crops else {})
+        if job.marked or (job.crops and faces):
+            _write(settings, job, read_pixels(job.picture), faces, crops)
+        for stale in set(job.earlier_crops).difference(crops):
+            settings.guard.remove(stale)
+    except (InputError, OSError) as error:
+        return finding, common.restated(error)
+    return finding, None
+
+
+def _write(
+    settings: _Settings, job: _Job, pixels: Pixels, faces: list[Face], crops: list[Path | None]
+) -> None:
+    """Each crop's path goes into `crops` once it is written."""
+    writing, profile = settings.guard.writing, read_profile(job.picture)
     for n, face in enumerate(faces if job.crops else ()):
-        write_picture(Path(f"{job.crops}-{n}.png"), face.crop(pixels, crop_size))
-    return Finding({"image": str(job.picture)}, (grey.shape[1], grey.shape[0]), faces)
-
-
-def _pictures_at(path: Path, own: list[Path], faults: list[Exception]) -> list[Path]:
-    """A folder's pictures at any depth, less those that an earlier run put in its `own` folders."""
-    if not path.is_dir():
-        return [path]
-    if not (pictures := sorted(_walk(path, own, faults))):
-        faults.append(InputError(f"{path}: the folder holds no pictures"))
-    return pictures
-
-
-def _walk(top: Path, own: list[Path], faults: list[Exception]) -> Iterator[Path]:
-    for folder, inner, names in os.walk(top, onerror=faults.append):
-        inner[:] = [name for name in inner if Path(folder, name).resolve() not in own]
-        pictures = filter(is_picture_name, (Path(folder, name) for name in names))
-        # A broken link is kept, to be reported. A pipe would never end.
-        yield from (each for each in pictures if each.is_file() or not each.exists())
-
-
-def _marked(paths: list[Path], output: str) -> dict[Path, Path]:
-    target = Path(output)
-    if target.suffix and not target.is_dir() and not output.endswith(("/", os.sep)):
-        if len(paths) > 1:
-            raise InputError(f"{output}: several pictures need a folder, such as {target.stem}/")
-        outputs.check_picture_name(target)
-        return {paths[0]: target}
-    return {
-        path: each if each.suffix.lower() in WRITTEN_SUFFIXES else Path(f"{each}.png")
-        for path, each in _mirrored(paths, target).items()
-    }
-
-
-def _mirrored(paths: list[Path], target: Path) -> dict[Path, Path]:
-    """The folders that tell the inputs apart are kept, so that equal names do not collide."""
-    folders = {folder: folder.resolve() for folder in {path.parent for path in paths}}
-    shared = os.path.commonpath(folders.values())
-    return {path: target / folders[path.parent].relative_to(shared) / path.name for path in paths}
+        path = Path(f"{job.crops}-{n}.png")
+        write_picture(path, settings.cropper(pixels, face), writing, profile)
+        crops[n] = path
+    if job.marked:
+        write_picture(job.marked, annotated(pixels, faces), writing, profile)

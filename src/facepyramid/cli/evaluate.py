@@ -21,12 +21,10 @@ from facepyramid.cli import common, outputs
 from facepyramid.errors import InputError
 from facepyramid.inference.detector import Detector
 from facepyramid.inference.tracker import track
-from facepyramid.media.files import written_whole
+from facepyramid.media.output.guard import Guard, seal
 
 if TYPE_CHECKING:
     from facepyramid.evaluation.measures import Measure
-
-_JSON_OPENINGS = (b'{"pictures": ', b'{"labelled_frames": ')
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CLASS",
         help="your own network's class, where --model is a training run",
     )
+    outputs.add_overwrite(parser)
     common.add_options(parser)
 
 
@@ -65,18 +64,14 @@ def run(arguments: argparse.Namespace) -> int:
             "--split, --only and --output are for pictures; `track -o` draws a clip's faces"
         )
     if arguments.json not in (None, "-"):
-        _check_replaceable(Path(arguments.json))
+        arguments.guard.check(
+            [Path(arguments.json)], filter(None, (arguments.set, arguments.boxes))
+        )
     score = _clip if arguments.boxes else _wider if is_wider(arguments.set) else _pictures
     with _exported(arguments.model, arguments.trust) as model:
-        _report(score(arguments, common.options_of(arguments) | {"model": model}), arguments.json)
+        measures = score(arguments, common.options_of(arguments) | {"model": model})
+    _report(measures, arguments.json, arguments.guard)
     return 0
-
-
-def _check_replaceable(path: Path) -> None:
-    if path.is_file():
-        with path.open("rb") as file:
-            if (start := file.read(100)) and not start.startswith(_JSON_OPENINGS):
-                raise InputError(f"{path}: holds something else than measures; name another file")
 
 
 @contextmanager
@@ -94,7 +89,7 @@ def _exported(model: str, trusted: Sequence[str]) -> Iterator[str]:
         yield folder
 
 
-def _report(measures: "list[Measure]", json_file: str | None) -> None:
+def _report(measures: "list[Measure]", json_file: str | None, guard: Guard) -> None:
     if not json_file:
         for name, value, style in measures:
             print(f"{name:16}{'-' if math.isnan(value) else format(value, style):>8}")
@@ -103,7 +98,7 @@ def _report(measures: "list[Measure]", json_file: str | None) -> None:
     if json_file == "-":
         print(text)
         return
-    with written_whole(Path(json_file)) as partial:
+    with guard.writing(Path(json_file)) as partial:
         partial.write_text(text + "\n")
 
 
@@ -126,10 +121,12 @@ def _pictures(arguments: argparse.Namespace, options: dict[str, Any]) -> "list[M
     pictures = subsets.listed(read_labelled(arguments.set, arguments.split), arguments.only)
     if folder := arguments.output:
         inputs = [Path(str(each.path)) for each in pictures]
-        outputs.check_outputs(inputs, [folder / name for name in PICTURES])
+        arguments.guard.check([folder / name for name in PICTURES], inputs)
     report = Report.of(Detector(**options), common.with_progress(pictures, "picture"))
     if folder:
         report.draw(folder)
+        for path in filter(Path.is_file, (folder / name for name in PICTURES)):
+            seal(path)
     return measures.of_points(report)
 
 

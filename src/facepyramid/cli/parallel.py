@@ -1,13 +1,15 @@
 """Working through many inputs on all cores, in their order."""
 
+import argparse
 import os
-import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from typing import TypeVar
 
 import cv2
 
+from facepyramid.cli import signals
 from facepyramid.errors import InputError
 
 Item = TypeVar("Item")
@@ -16,6 +18,18 @@ Result = TypeVar("Result")
 # Threads start at once, but take turns in Python. From this many items a core, processes pay.
 _WORTH_A_PROCESS = 200
 _CHUNK = 8
+_MOST_ON_WINDOWS = 61  # processes that it can wait for
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-j", "--jobs", type=int, metavar="N", help="pictures at a time (default: one a core)"
+    )
+
+
+def workers(arguments: argparse.Namespace) -> int:
+    count = arguments.jobs or (cores() // arguments.threads if arguments.device == "cpu" else 1)
+    return min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
 
 
 def cores() -> int:
@@ -57,5 +71,5 @@ def _chunk(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result
 
 
 def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The command stops it, between two files.
+    signals.on_ending(None)  # The command stops it, between two files.
     cv2.setNumThreads(1)

@@ -9,8 +9,8 @@ examples:
 """
 
 import argparse
+import errno
 import itertools
-import signal
 import sys
 import threading
 from collections.abc import Callable, Generator
@@ -18,20 +18,18 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
-from facepyramid.cli import common, outputs
+from facepyramid.cli import common, outputs, signals
+from facepyramid.cli.stills import Stills
 from facepyramid.errors import InputError
 from facepyramid.inference.tracker import Frame, Tracker, track, tracked
-from facepyramid.media.images.pictures import is_picture_name, write_picture
-from facepyramid.media.images.sampling import Pixels
-from facepyramid.media.output.overlay import annotated
+from facepyramid.media.images.pictures import is_picture_name
+from facepyramid.media.output.overlay import annotated, draw
 from facepyramid.media.output.results import Finding
-from facepyramid.media.video.sources import (
-    DEFAULT_RATE,
-    Source,
-    SourceFrame,
-    is_address,
-    open_source,
-)
+from facepyramid.media.video.damage import until_damage
+from facepyramid.media.video.opening import is_address
+from facepyramid.media.video.sources import DEFAULT_RATE, Source, SourceFrame, open_source
+
+_Screen = Callable[[Frame, SourceFrame], None]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, help="draw the faces into this video")
     parser.add_argument("--show", action="store_true", help="draw the faces in a window")
     outputs.add_arguments(parser, outputs.FORMATS)
+    parser.add_argument(
+        "--best-crops", type=Path, metavar="FOLDER", help="save each id's best view, aligned"
+    )
     parser.add_argument(
         "--fps", type=float, default=DEFAULT_RATE, help="of a folder's frames (default: 30)"
     )
@@ -55,32 +56,47 @@ def run(arguments: argparse.Namespace) -> int:
     name, results = arguments.source, outputs.Outputs(arguments)
     if name.isdecimal() and not Path(name).exists():
         name = int(name)
-    results.check(_inputs(name), [arguments.output] if arguments.output else [])
+    is_folder = isinstance(name, str) and not is_address(name) and Path(name).is_dir()
+    stills, video = Stills(arguments, is_folder), [arguments.output] if arguments.output else []
+    arguments.guard.check([*video, *results.files.values(), *stills.existing()], _inputs(name))
     with ExitStack() as stack:
-        source, frames = _frames(name, arguments)
+        needs_pixels = bool(video or arguments.show or stills or arguments.coco)
+        source, frames = _frames(name, arguments, needs_pixels)
         first = next(stack.enter_context(closing(frames)))  # With no frame at all, write nothing.
+        stop = threading.Event()
+        if source.is_live:  # Being told to stop is how it ends, so that completes the outputs.
+            stack.enter_context(signals.ending_with(stop.set))
+        stack.enter_context(stills.opened(at_once=source.is_live))
         add = stack.enter_context(results.opened())
-        stop = _stop_signal(stack) if source.is_live else threading.Event()
         screens = _screens(stack, name, source, stop, arguments)
-        every = itertools.chain([first], frames)
-        try:
-            for frame, shown in common.with_progress(every, "frame", source.count, results.scroll):
-                about = {"index": frame.index, "time": round(frame.time, 6)}
-                add(Finding(about, frame.size, frame.faces))
-                if screens or (arguments.crops and frame.faces):
-                    _save_crops(arguments, frame, pixels := shown.rgb())
-                    for screen in screens:
-                        screen(annotated(pixels, frame.faces), frame.time)
-                if source.is_live:
-                    sys.stdout.flush()
-                if stop.is_set():
-                    break
-        except InputError as error:  # Keep what came before the damage.
-            common.report(error)
-            return 1
+        every = until_damage(itertools.chain([first], frames), damage := list[InputError]())
+        for frame, shown in common.with_progress(every, "frame", source.count, results.scroll):
+            for screen in screens:
+                screen(frame, shown)
+            finding = stills.saved(frame, shown)
+            if source.is_live:
+                _add_live(add, finding, stop)
+            else:
+                add(finding)
+            if stop.is_set():
+                break
         if stop.is_set() and not source.is_live:
             raise KeyboardInterrupt  # What was written is not the whole file's.
-    return 0
+    if harm := damage[0] if damage else source.damage.error():
+        common.report(harm)
+    return int(bool(damage))
+
+
+def _add_live(add: Callable[[Finding], None], finding: Finding, stop: threading.Event) -> None:
+    """A recording is worth keeping when the terminal or the pipe has gone."""
+    try:
+        add(finding)
+        sys.stdout.flush()
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EIO, errno.EINVAL):  # The last is Windows'.
+            raise
+        signals.discard_stdout()
+        stop.set()
 
 
 def _inputs(name: str | int) -> list[Path]:
@@ -96,25 +112,26 @@ def _screens(
     source: Source,
     stop: threading.Event,
     arguments: argparse.Namespace,
-) -> list[Callable[[Pixels, float], None]]:
-    """What takes each annotated frame and its time."""
-    screens: list[Callable[[Pixels, float], None]] = []
+) -> list[_Screen]:
+    """What shows each frame with its faces drawn."""
+    screens: list[_Screen] = []
     if arguments.show:
         from facepyramid.media.output.preview import Preview
 
-        screens.append(stack.enter_context(closing(Preview(stop.set, not source.is_live))).show)
-    if arguments.output:
-        from facepyramid.media.video.writing import write_video
+        window = stack.enter_context(closing(Preview(stop.set, not source.is_live)))
+        screens.append(lambda f, shown: window.show(annotated(shown.rgb(), f.faces), f.time))
+    if path := arguments.output:
+        from facepyramid.media.video.writing import QUICK, write_video
 
-        file = Path(name) if isinstance(name, str) and Path(name).is_file() else None
-        screens.append(
-            stack.enter_context(write_video(arguments.output, file, arguments.fps)).write
-        )
+        is_file = isinstance(name, str) and not is_address(name) and Path(name).is_file()
+        file, writing = Path(str(name)) if is_file else None, arguments.guard.writing
+        video = stack.enter_context(write_video(path, file, arguments.fps, QUICK, writing))
+        screens.append(lambda f, shown: video.write(draw(shown.canvas(), f.faces), f.time))
     return screens
 
 
 def _frames(
-    name: str | int, arguments: argparse.Namespace
+    name: str | int, arguments: argparse.Namespace, needs_pixels: bool
 ) -> tuple[Source, Generator[tuple[Frame, SourceFrame], None, None]]:
     """The source, and each frame's results beside the frame itself."""
     options = common.options_of(arguments)
@@ -123,20 +140,6 @@ def _frames(
         return source, ((tracked(tracker, frame), frame) for frame in source.frames)
     judged = track(name, whole_sequence=True, fps=arguments.fps, **options)
     source = open_source(name, arguments.fps)
-    if not (arguments.output or arguments.show or arguments.crops):  # No need to decode again.
+    if not needs_pixels:  # No need to decode again.
         source = replace(source, frames=itertools.repeat(next(source.frames)))
     return source, (pair for pair in zip(judged, source.frames, strict=False))
-
-
-def _stop_signal(stack: ExitStack) -> threading.Event:
-    """Ctrl-C is how a live source ends, so it completes the outputs and does not discard them."""
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        stack.callback(signal.signal, number, signal.signal(number, lambda *_: stop.set()))
-    return stop
-
-
-def _save_crops(arguments: argparse.Namespace, frame: Frame, pixels: Pixels) -> None:
-    for face in frame.faces if arguments.crops else ():
-        path = arguments.crops / str(face.id) / f"{frame.index:06}.png"
-        write_picture(path, face.crop(pixels, arguments.crop_size))

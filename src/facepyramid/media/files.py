@@ -3,9 +3,12 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
+
+# `written_whole`, or something that wraps it.
+Writing = Callable[[Path], AbstractContextManager[Path]]
 
 
 @contextmanager
@@ -43,6 +46,22 @@ def folder_written_whole(path: Path) -> Iterator[Path]:
         partial.rename(path)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+@contextmanager
+def hidden_folder(parent: Path) -> Iterator[Path]:
+    """A folder for work in progress. A `parent` that was made for it in vain goes with it."""
+    is_new, folder = not parent.exists(), parent / _hidden_name()
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        if is_new:
+            with suppress(OSError):
+                parent.rmdir()
+        raise
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _hidden_name() -> str:

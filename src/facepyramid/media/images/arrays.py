@@ -26,8 +26,9 @@ def past_limit(size: str, limit: int) -> InputError:
     return InputError(f"{size} pixels exceed the limit of {limit // 10**6} megapixels")
 
 
-def from_array(array: np.ndarray) -> Pixels:
-    """(H, W) or (H, W, 3). It is `array` itself where that needs no change."""
+def from_array(array: np.ndarray, may_be_padded: bool = False) -> Pixels:
+    """(H, W) or (H, W, 3). It is `array` itself where that needs no change. If it `may_be_padded`,
+    a fourth channel that is 0 throughout is no alpha: screen grabs and cameras give such BGRX."""
     shape = array.shape
     if array.ndim == 3 and shape[2] not in _CHANNELS and shape[0] in _CHANNELS:
         array = array.transpose(1, 2, 0)
@@ -37,6 +38,8 @@ def from_array(array: np.ndarray) -> Pixels:
     height, width = array.shape[:2]
     check_size(width, height)
     array = array[..., 0] if array.shape[2:] == (1,) else array
+    if may_be_padded and channels == 4 and not array[..., 3].any():
+        array, channels = np.ascontiguousarray(array[..., :3]), 3
     if array.dtype == np.uint8 and channels != 4:
         return array
     colour, alpha = (array[..., :3], array[..., 3:]) if channels == 4 else (array, None)

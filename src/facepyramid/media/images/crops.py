@@ -10,7 +10,7 @@ from facepyramid.media.images.sampling import Picture, Pixels
 from facepyramid.pose import fit_poses
 
 # Where ArcFace (Deng et al., 2019) puts the five landmarks in a crop of 112x112 pixels.
-_ARCFACE_SIZE = 112
+_ARCFACE_SIZE, _PADDED_SIZE = 112, 128
 ARCFACE_LANDMARKS = np.array(
     [
         38.2946 + 51.6963j,
@@ -22,11 +22,14 @@ ARCFACE_LANDMARKS = np.array(
 )
 
 
-def aligned_crop(image: PictureSource, points: Sequence[complex], size: int) -> Pixels:
+def aligned_crop(
+    image: PictureSource, points: Sequence[complex], size: int, margin: float = 0
+) -> Pixels:
+    """`margin` widens the view on each side, in parts of the template's width."""
     if size < 1:
         raise InputError(f"size must be at least 1, not {size}")
     pixels = read_pixels(image)
-    template = ARCFACE_LANDMARKS * size / _ARCFACE_SIZE - (size - 1) * (0.5 + 0.5j)
+    template = (_template(size) - (size - 1) * (0.5 + 0.5j)) / (1 + 2 * margin)
     # Fitted from the picture to the crop, as the recognisers' own preprocessing does.
     origin, zoom = map(complex, fit_poses(template, np.array(points)))
     channels = np.atleast_3d(pixels).transpose(2, 0, 1)
@@ -34,3 +37,10 @@ def aligned_crop(image: PictureSource, points: Sequence[complex], size: int) -> 
     for channel, plane in zip(channels, planes, strict=True):
         Picture(channel).sample(-origin / zoom, 1 / zoom, 1j / zoom, plane)
     return planes[0] if pixels.ndim == 2 else np.ascontiguousarray(planes.transpose(1, 2, 0))
+
+
+def _template(size: int) -> np.ndarray:
+    """InsightFace reaches multiples of 128 by padding the 112 at the sides and below."""
+    if size % _ARCFACE_SIZE and not size % _PADDED_SIZE:
+        return (ARCFACE_LANDMARKS + (_PADDED_SIZE - _ARCFACE_SIZE) / 2) * size / _PADDED_SIZE
+    return ARCFACE_LANDMARKS * size / _ARCFACE_SIZE

@@ -1,6 +1,5 @@
 """Picture files and PIL images, as the pixels that a viewer shows."""
 
-import functools
 import os
 import threading
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ from facepyramid.media.images.arrays import (
     from_array,
     past_limit,
 )
+from facepyramid.media.images.heif import Heif, is_heif
 from facepyramid.media.images.sampling import Pixels
 
 _PILLOWS_OWN_LIMIT = 89_478_485
@@ -45,6 +45,8 @@ if hasattr(os, "register_at_fork"):  # A child must not inherit the lock while i
 
 
 def decode(file: IO[bytes], colour: bool) -> Pixels:
+    if heif := _as_heif(file):
+        return heif.pixels()
     with _opened(file) as image:
         check_size(*image.size)
         if image.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in image.tile):
@@ -55,6 +57,13 @@ def decode(file: IO[bytes], colour: bool) -> Pixels:
             with _our_limit():  # Its reader checks again.
                 image.load()
         return from_image(image, colour)
+
+
+def colour_profile(file: IO[bytes]) -> bytes | None:
+    if heif := _as_heif(file):
+        return heif.profile()
+    with _opened(file) as image:
+        return image.info.get("icc_profile")
 
 
 def from_image(image: Image.Image, colour: bool) -> Pixels:
@@ -76,7 +85,10 @@ def reoriented(pixels: np.ndarray, transposed: bool, down: int, across: int) -> 
 
 
 def _upright(pixels: Pixels, image: Image.Image) -> Pixels:
-    turn = _UPRIGHT.get(image.getexif().get(_ORIENTATION_TAG, 1))
+    try:
+        turn = _UPRIGHT.get(image.getexif().get(_ORIENTATION_TAG, 1))
+    except Exception:  # Malformed EXIF fails in many ways, and viewers show the picture as it is.
+        turn = None
     return reoriented(pixels, *turn) if turn else pixels
 
 
@@ -107,23 +119,18 @@ def _deep_colour(file: IO[bytes], image: Image.Image) -> Pixels:
     return from_array(pixels if image.format == "TIFF" else _upright(pixels, image))
 
 
-def _opened(file: IO[bytes]) -> ImageFile.ImageFile:
-    if not (start := file.read(8)):
+def _as_heif(file: IO[bytes]) -> Heif | None:
+    if not (start := file.read(64)):
         raise InputError("the file is empty")
-    if start[4:] == b"ftyp":  # Only now, since the import takes longer than a detection.
-        _register_heif()
+    return Heif(start + file.read()) if is_heif(start) else None
+
+
+def _opened(file: IO[bytes]) -> ImageFile.ImageFile:
     try:
         with _our_limit():
             return Image.open(file)
     except Image.UnidentifiedImageError:
         raise InputError(_UNKNOWN) from None
-
-
-@functools.cache
-def _register_heif() -> None:
-    import pi_heif
-
-    pi_heif.register_heif_opener()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Any picture that a caller may hold, as 8-bit grey or RGB pixels, the way it is displayed."""
 
+import functools
 import io
 import os
 import sys
@@ -9,10 +10,10 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 from PIL import Image
 
-from facepyramid.errors import InputError
-from facepyramid.media.files import written_whole
+from facepyramid.errors import ADDRESS, InputError, shown
+from facepyramid.media.files import Writing, written_whole
 from facepyramid.media.images.arrays import from_array
-from facepyramid.media.images.decoding import decode, from_image
+from facepyramid.media.images.decoding import colour_profile, decode, from_image
 from facepyramid.media.images.sampling import Picture, Pixels
 
 if TYPE_CHECKING:
@@ -21,10 +22,9 @@ if TYPE_CHECKING:
 PictureSource: TypeAlias = "str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Tensor"
 
 WRITTEN_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
-_SUFFIXES = (
-    *WRITTEN_SUFFIXES,
-    *(".avif", ".gif", ".heic", ".heif", ".hif", ".jfif", ".mpo", ".pgm", ".ppm", ".tif", ".tiff"),
-)
+_COMMON_SUFFIXES = (*WRITTEN_SUFFIXES, ".heic", ".heics", ".heif", ".heifs", ".hif", ".jif", ".mpo")
+# Pillow knows these by their headers, but they are programs, films or tables of numbers.
+_NOT_PICTURES = ("BUFR", "EPS", "FLI", "GRIB", "HDF5", "IPTC", "MPEG", "WMF")
 
 
 def read_grey(source: PictureSource, bgr: bool = False) -> Picture:
@@ -36,7 +36,10 @@ def read_pixels(source: PictureSource, colour: bool = True) -> Pixels:
     """(H, W) or (H, W, 3) uint8 pixels. They may share memory with the caller's array.
     Without `colour` they are grey where that is the faster to give."""
     if isinstance(source, np.ndarray):
-        return from_array(source)
+        return from_array(source, may_be_padded=True)
+    is_name = isinstance(source, str | os.PathLike)
+    if is_name and ADDRESS.match(str(source)) and not os.path.lexists(str(source)):
+        raise InputError(f"{shown(source)}: pictures are read from files, and never fetched")
     if isinstance(source, str | os.PathLike | bytes | Image.Image):
         try:
             return _decoded(source, colour)
@@ -46,22 +49,51 @@ def read_pixels(source: PictureSource, colour: bool = True) -> Pixels:
             raise InputError.about(_name(source), error) from error
     if _is_array(source):
         tensor = source.detach().cpu()
-        return from_array((tensor.float() if tensor.is_floating_point() else tensor).numpy())
+        return read_pixels((tensor.float() if tensor.is_floating_point() else tensor).numpy())
     raise InputError(
         f"cannot read a picture from {type(source).__name__}: "
         "give a path, bytes, a PIL image, a NumPy array or a tensor"
     )
 
 
-def write_picture(path: Path, pixels: Pixels) -> None:
-    """In the format that `path` names, which is one of WRITTEN_SUFFIXES."""
-    with written_whole(path) as partial:
-        Image.fromarray(pixels).save(partial, quality=92, compress_level=1)
+def read_profile(path: Path) -> bytes | None:
+    """The ICC profile of a picture that has been read once. A pipe has nothing left to give."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return colour_profile(file)
+
+
+def check_picture_name(path: Path) -> None:
+    if path.suffix.lower() not in WRITTEN_SUFFIXES:
+        raise InputError(f"{path}: pictures are written as {', '.join(WRITTEN_SUFFIXES)}")
+
+
+def write_picture(
+    path: Path, pixels: Pixels, writing: Writing = written_whole, profile: bytes | None = None
+) -> None:
+    """In the format that `path` names, which is one of WRITTEN_SUFFIXES. The ICC `profile` is kept
+    if it is for such pixels, and not, say, for CMYK."""
+    fits = profile and profile[16:20] == (b"GRAY" if pixels.ndim == 2 else b"RGB ")
+    tags = {"icc_profile": profile} if fits else {}
+    with writing(path) as partial:
+        try:
+            Image.fromarray(pixels).save(partial, None, quality=92, compress_level=1, **tags)
+        except ValueError as error:  # as for a picture that is too large for the format
+            raise InputError.about(path, error) from error
 
 
 def is_picture_name(path: Path) -> bool:
     """Hidden files are not: macOS leaves a `._photo.jpg` beside each picture."""
-    return path.suffix.lower() in _SUFFIXES and not path.name.startswith(".")
+    suffix = path.suffix.lower()
+    is_known = suffix in _COMMON_SUFFIXES or suffix in _rare_suffixes()
+    return is_known and not path.name.startswith(".")
+
+
+@functools.cache
+def _rare_suffixes() -> set[str]:
+    formats = Image.registered_extensions().items()  # This imports all of Pillow's readers.
+    return {end for end, name in formats if name in Image.OPEN and name not in _NOT_PICTURES}
 
 
 def _is_array(source: object) -> bool:

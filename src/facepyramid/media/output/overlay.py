@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from facepyramid.face import Face
+from facepyramid.media.images.canvas import Canvas
 from facepyramid.media.images.sampling import Pixels
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -21,32 +22,49 @@ _FRACTION_BITS = 4  # OpenCV draws at sub-pixel positions given in fixed point.
 
 
 def annotated(pixels: Pixels, faces: Sequence[Face]) -> Pixels:
-    """An RGB copy with each face's box, landmarks, confidence and id."""
-    canvas = np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels.copy()
+    """An RGB copy, drawn on."""
+    return draw(Canvas.of(pixels), faces).planes[0]
+
+
+def draw(canvas: Canvas, faces: Sequence[Face]) -> Canvas:
+    """Each face's box, landmarks, confidence and id."""
     for face in faces:
-        colour, scale = _COLOURS[(face.id or 0) % len(_COLOURS)], face.pose.scale
-        x, y, width, height = face.box
-        thickness = max(round(scale / 25), 1 + (scale > 12))
-        corners = (round(x), round(y)), (round(x + width), round(y + height))
-        cv2.rectangle(canvas, *corners, colour, thickness)
-        for point in face.points:
-            centre, radius = (_fixed(point.real), _fixed(point.imag)), _fixed(max(scale / 25, 1))
-            cv2.circle(canvas, centre, radius, colour, cv2.FILLED, cv2.LINE_AA, _FRACTION_BITS)
-        label = f"{face.confidence:.2f}" if face.id is None else f"#{face.id} {face.confidence:.2f}"
-        _tag(canvas, label, corners[0], max(scale / 100, 0.4), colour)
+        levels = canvas.levels(_COLOURS[(face.id or 0) % len(_COLOURS)])
+        for (plane, zoom), colour in zip(canvas.layers(), levels, strict=True):
+            _outline(plane, zoom, face, colour)
+        _tag(canvas, face, levels)
     return canvas
 
 
-def _tag(
-    canvas: Pixels, text: str, at: tuple[int, int], size: float, colour: Sequence[int]
-) -> None:
+def _outline(plane: np.ndarray, zoom: float, face: Face, colour: Sequence[float]) -> None:
+    scale = face.pose.scale
+    x, y, width, height = (value * zoom for value in face.box)
+    thickness = max(round(max(scale / 25, 1 + (scale > 12)) * zoom), 1)
+    corners = (round(x), round(y)), (round(x + width), round(y + height))
+    cv2.rectangle(plane, *corners, colour, thickness)
+    radius = round(max(scale / 25, 1) * zoom * 2**_FRACTION_BITS)
+    for point in face.points:
+        centre = _fixed(point, zoom)
+        cv2.circle(plane, centre, radius, colour, cv2.FILLED, cv2.LINE_AA, _FRACTION_BITS)
+
+
+def _tag(canvas: Canvas, face: Face, levels: Sequence[Sequence[float]]) -> None:
     """Black on colour, to be legible on any background."""
+    text = f"{face.confidence:.2f}" if face.id is None else f"#{face.id} {face.confidence:.2f}"
+    size = max(face.pose.scale / 100, 0.4)
     font, weight = cv2.FONT_HERSHEY_SIMPLEX, 1 + int(size)
     (width, height), _ = cv2.getTextSize(text, font, size, weight)
-    x, y = at[0], max(at[1], height + 4)
-    cv2.rectangle(canvas, (x, y - height - 4), (x + width + 4, y), colour, cv2.FILLED)
-    cv2.putText(canvas, text, (x + 2, y - 3), font, size, (0, 0, 0), weight, cv2.LINE_AA)
+    ink = np.zeros(((height + 6) & -2, (width + 6) & -2), np.uint8)
+    cv2.putText(ink, text, (2, len(ink) - 4), font, size, (255,), weight, cv2.LINE_AA)
+    left, top = int(max(face.box[0], 0)) & -2, int(max(face.box[1] - len(ink), 0)) & -2
+    blacks = canvas.levels((0, 0, 0))
+    for (plane, zoom), colour, black in zip(canvas.layers(), levels, blacks, strict=True):
+        share = ink[:: round(1 / zoom), :: round(1 / zoom), None] / 255
+        place = np.atleast_3d(plane)[int(top * zoom) :, int(left * zoom) :]
+        tag = (colour + share * np.subtract(black, colour))[: place.shape[0], : place.shape[1]]
+        place[: tag.shape[0], : tag.shape[1]] = tag.round()
 
 
-def _fixed(value: float) -> int:
-    return round(value * 2**_FRACTION_BITS)
+def _fixed(point: complex, zoom: float) -> tuple[int, int]:
+    point = ((point + 0.5 + 0.5j) * zoom - 0.5 - 0.5j) * 2**_FRACTION_BITS
+    return round(point.real), round(point.imag)

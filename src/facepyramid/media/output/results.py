@@ -2,10 +2,12 @@
 
 import csv
 import json
+import os
 import shutil
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from facepyramid.face import Face
@@ -21,13 +23,17 @@ class Finding(NamedTuple):
     about: dict[str, Any]  # {"image": path}, or {"index": n, "time": s}
     size: tuple[int, int]
     faces: Sequence[Face]
+    picture: Path | None = None  # the file that shows it
+    crops: Mapping[str, Sequence[Path | None]] = {}  # for each kind, each face's file
+
+    def crops_of(self, number: int) -> dict[str, str | None]:
+        return {kind: str(paths[number] or "") or None for kind, paths in self.crops.items()}
 
 
 class Results(ABC):
-    opening = b""  # a pattern for the first bytes of a file in this format
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream, self._count = stream, 0
+    def __init__(self, stream: TextIO, folder: Path) -> None:
+        """`folder` is where the results lie."""
+        self._stream, self._folder, self._count = stream, folder, 0
 
     def add(self, finding: Finding) -> None:
         self._write(finding)
@@ -43,10 +49,8 @@ class Results(ABC):
 class JsonLines(Results):
     """JSON Lines"""
 
-    opening = rb'\{"format_version"'
-
     def _write(self, finding: Finding) -> None:
-        faces = [face.as_dict() for face in finding.faces]
+        faces = [face.as_dict() | finding.crops_of(n) for n, face in enumerate(finding.faces)]
         record = {"format_version": RESULTS_VERSION, **finding.about, "faces": faces}
         self._stream.write(json.dumps(record) + "\n")
 
@@ -54,39 +58,45 @@ class JsonLines(Results):
 class Csv(Results):
     """CSV, with a row for each face"""
 
-    opening = rb"(image|index,time),id,confidence,"
     _COLUMNS = (
         *("id", "confidence"),
         *(f"{name}_{axis}" for name in _LANDMARKS for axis in "xy"),
         *("box_x", "box_y", "box_w", "box_h", "roll"),
+        *("yaw", "pitch", "right_eye_openness", "left_eye_openness"),
+        *(f"{name}_visibility" for name in _LANDMARKS),
+        *("quality", "predicted"),
     )
 
     def _write(self, finding: Finding) -> None:
         table = csv.writer(self._stream)
         if not self._count:
-            table.writerow([*finding.about, *self._COLUMNS])
-        about = [_as_text(v) if isinstance(v, str) else v for v in finding.about.values()]
-        for face in map(Face.as_dict, finding.faces):
-            points = [value for point in face["landmarks"] for value in point]
-            table.writerow(
-                [*about, face["id"], face["confidence"], *points, *face["box"], face["roll"]]
+            table.writerow([*finding.about, *self._COLUMNS, *finding.crops])
+        about = list(map(_cell, finding.about.values()))
+        for n, face in enumerate(map(Face.as_dict, finding.faces)):
+            values = (
+                *(face["id"], face["confidence"]),
+                *(value for point in face["landmarks"] for value in point),
+                *(*face["box"], face["roll"], face.get("yaw"), face.get("pitch")),
+                *(face.get("eye_openness") or [None] * 2),
+                *(face.get("visibility") or [None] * len(_LANDMARKS)),
+                *(face.get("quality"), int(face.get("predicted", False))),
             )
+            table.writerow([*about, *values, *map(_cell, finding.crops_of(n).values())])
         if not finding.faces:
-            table.writerow(about + [""] * len(self._COLUMNS))
+            table.writerow(about + [""] * (len(self._COLUMNS) + len(finding.crops)))
 
 
-def _as_text(path: str) -> str:
-    """A spreadsheet would run it as a formula. With `./` it still names the same file."""
-    return f"./{path}" if path.lstrip()[:1] in "=+-@" or path[0].isspace() else path
+def _cell(value: object) -> object:
+    """A spreadsheet would run some paths as formulas. With `./` they still name the same files."""
+    is_formula = isinstance(value, str) and (value.lstrip()[:1] in "=+-@" or value[0].isspace())
+    return f"./{value}" if is_formula else value
 
 
 class Coco(Results):
     """COCO keypoints"""
 
-    opening = rb'\{"info": \{"description": "facepyramid'
-
-    def __init__(self, stream: TextIO) -> None:
-        super().__init__(stream)
+    def __init__(self, stream: TextIO, folder: Path) -> None:
+        super().__init__(stream, folder)
         self._annotations = 0
         # The second list waits on disk, so that memory does not grow with the frames.
         self._images = tempfile.SpooledTemporaryFile(2**20, "w+")  # noqa: SIM115
@@ -97,11 +107,13 @@ class Coco(Results):
         )
 
     def _write(self, finding: Finding) -> None:
-        (width, height), about, image_id = finding.size, finding.about, self._count + 1
-        name = about["image"] if "image" in about else f"frame_{about['index']:06}"
+        (width, height), image_id = finding.size, self._count + 1
+        name = self._relative(finding.picture)
         image = {"id": image_id, "file_name": name, "width": width, "height": height}
+        if "index" in finding.about:
+            image |= {"frame_id": finding.about["index"], "time": finding.about["time"]}
         self._images.write("," * bool(self._count) + "\n" + json.dumps(image))
-        for face in finding.faces:
+        for n, face in enumerate(finding.faces):
             # COCO's (0, 0) is the top-left pixel's corner.
             points = (face.landmarks + 0.5).round(2).tolist()
             x, y, w, h = face.box
@@ -114,8 +126,11 @@ class Coco(Results):
                 "bbox": [round(value, 2) for value in (x + 0.5, y + 0.5, w, h)],
                 "area": round(w * h, 2),
                 "iscrowd": 0,
+                "segmentation": [],
                 "score": round(face.confidence, 4),
-            } | ({} if face.id is None else {"track_id": face.id})
+            } | {kind: self._relative(paths[n]) for kind, paths in finding.crops.items()}
+            if face.id is not None:  # CVAT looks among the attributes, and trackers' tools above.
+                annotation |= {"track_id": face.id, "attributes": {"track_id": face.id}}
             self._stream.write("," * bool(self._annotations) + "\n" + json.dumps(annotation))
             self._annotations += 1
 
@@ -126,18 +141,23 @@ class Coco(Results):
             shutil.copyfileobj(images, self._stream)
         self._stream.write("\n]}\n")
 
+    def _relative(self, path: Path | None) -> str | None:
+        if path is None:
+            return None
+        path, folder = path.parent.resolve() / path.name, self._folder.resolve()
+        is_near = path.anchor == folder.anchor  # No path leads from one drive to another.
+        return Path(os.path.relpath(path, folder) if is_near else path).as_posix()
+
 
 class Mot(Results):
     """MOT Challenge text"""
-
-    opening = rb"\d+,\d+,(\d+\.\d\d,){4}[01]\.\d{4},-1,-1,-1\r?\n"
 
     def _write(self, finding: Finding) -> None:
         for face in finding.faces:  # Frames, ids and pixels count from 1.
             x, y, w, h = face.box
             self._stream.write(
                 f"{finding.about['index'] + 1},{(face.id or 0) + 1},"
-                f"{x + 1:.2f},{y + 1:.2f},{w:.2f},{h:.2f},{face.confidence:.4f},-1,-1,-1\n"
+                f"{x + 1:.2f},{y + 1:.2f},{w:.2f},{h:.2f},{face.confidence:.5f},-1,-1,-1\n"
             )
 
 
@@ -147,7 +167,7 @@ class Table(Results):
     _COLUMNS = f"{'confidence':>10}  {'right eye':>14}  {'left eye':>14}  {'roll':>6}  {'box':>19}"
 
     def _write(self, finding: Finding) -> None:
-        about, _, faces = finding
+        about, faces = finding.about, finding.faces
         if "image" in about:
             header = f"{self._COLUMNS}  image"
             rows = [self._cells(face) for face in faces] or [f"{'no face':>10}"]

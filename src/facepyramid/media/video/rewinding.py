@@ -1,5 +1,6 @@
 """A video file's frames by number, forwards or backwards, in bounded memory."""
 
+import bisect
 import itertools
 from array import array
 from collections.abc import Iterator
@@ -8,8 +9,10 @@ from pathlib import Path
 
 from facepyramid.errors import InputError
 from facepyramid.media.images.sampling import Pixels
-from facepyramid.media.video.reading import VideoFrame, open_video, read_video
-from facepyramid.media.video.sources import SourceFrame
+from facepyramid.media.video.frames import VideoFrame
+from facepyramid.media.video.opening import main_stream, open_video
+from facepyramid.media.video.reading import read_video
+from facepyramid.media.video.sources import SourceFrame, StillFrame
 
 _HELD_PIXELS, _HELD_FRAMES = 64_000_000, 250
 
@@ -25,17 +28,20 @@ class Reel:
         if path != self._path or number <= self._last:
             self._frames = read_video(path)
         self._path, self._last = path, number
-        if not (frame := next((each for each in self._frames if each.index == number), None)):
+        frame = next((each for each in self._frames if each.index >= number), None)
+        if not frame or frame.index != number:
+            self._path = ""
             raise InputError(f"{path}: has no frame {number}; frames count from 0")
         return frame
 
 
 class Rewinder:
-    """Holds a stretch of grey frames that ends at the one asked for, and seeks for the next."""
+    """Holds a stretch of grey frames that ends at the one asked for, and seeks for the next.
+    A frame that was lost is stood in for by the one before it."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._stamps, self._largest = path, array("q"), 1
-        self._stamps_rise = True
+        self._stamps_rise, self._numbers = True, array("q")
         self._held: dict[int, Pixels] = {}
 
     def note(self, frame: SourceFrame) -> None:
@@ -44,13 +50,15 @@ class Rewinder:
         stamp = frame.decoded.pts
         self._stamps_rise &= stamp is not None and (not self._stamps or stamp > self._stamps[-1])
         self._stamps.append(stamp or 0)
+        self._numbers.append(frame.index)
         self._largest = max(self._largest, frame.decoded.width * frame.decoded.height)
         self._like = frame
 
     def __len__(self) -> int:
-        return len(self._stamps)
+        return self._numbers[-1] + 1 if self._numbers else 0
 
-    def __getitem__(self, index: int) -> Pixels:
+    def __getitem__(self, number: int) -> Pixels:
+        index = max(bisect.bisect(self._numbers, number) - 1, 0)
         if index not in self._held:
             first = max(index - min(_HELD_PIXELS // self._largest, _HELD_FRAMES), 0)
             self._held = {}
@@ -77,7 +85,7 @@ class Rewinder:
         if not first or not self._stamps_rise:
             return
         with open_video(self._path) as container:
-            stream, wanted = container.streams.video[0], self._stamps[first]
+            stream, wanted = main_stream(container), self._stamps[first]
             try:
                 # Some frames early: containers index the order of decoding, not of display.
                 container.seek(self._stamps[max(first - 16, 0)], stream=stream)
@@ -95,12 +103,14 @@ class FolderRewinder:
         self._frames: list[SourceFrame] = []
 
     def note(self, frame: SourceFrame) -> None:
-        self._frames.append(frame)
+        assert isinstance(frame, StillFrame)
+        self._frames.append(replace(frame, picture=frame.path or frame.picture))
 
     def __len__(self) -> int:
-        return len(self._frames)
+        return self._frames[-1].index + 1 if self._frames else 0
 
-    def __getitem__(self, index: int) -> Pixels:
+    def __getitem__(self, number: int) -> Pixels:
+        index = max(bisect.bisect(self._frames, number, key=lambda frame: frame.index) - 1, 0)
         return self._frames[index].grey()
 
 

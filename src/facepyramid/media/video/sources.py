@@ -3,23 +3,29 @@
 import re
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, cast
 
 import cv2
 import numpy as np
 
-from facepyramid.errors import InputError
+from facepyramid.errors import InputError, shown
+from facepyramid.media.images.canvas import Canvas
 from facepyramid.media.images.pictures import is_picture_name, read_pixels
 from facepyramid.media.images.sampling import Pixels
-from facepyramid.media.video.live import newest
-from facepyramid.media.video.reading import STREAM_ADDRESS, expected_frames, frames_of, open_video
+from facepyramid.media.video.damage import Damage
+from facepyramid.media.video.live import JitterBuffer, newest
+from facepyramid.media.video.opening import is_address, main_stream, open_video
+from facepyramid.media.video.reading import expected_frames, frames_of
 
 VideoSource: TypeAlias = str | PathLike[str] | int
 
 DEFAULT_RATE = 30.0
+
+_CARRIERS_OF_FILES = ("http", "tcp")
+_UNTIMED_FORMATS = ("mpjpeg", "mjpeg", "jpeg_pipe")
 
 
 class SourceFrame(Protocol):
@@ -35,12 +41,16 @@ class SourceFrame(Protocol):
 
     def rgb(self) -> Pixels: ...
 
+    def canvas(self) -> Canvas:
+        """A copy to draw on and write."""
+
 
 @dataclass(frozen=True, slots=True)
 class StillFrame:
     index: int
     time: float
     picture: Path | np.ndarray
+    path: Path | None = None  # of a `picture` that has been read
 
     def grey(self) -> Pixels:
         return read_pixels(self.picture, colour=False)
@@ -48,32 +58,42 @@ class StillFrame:
     def rgb(self) -> Pixels:
         return read_pixels(self.picture)
 
+    def canvas(self) -> Canvas:
+        return Canvas.of(self.rgb())
+
 
 @dataclass(frozen=True)
 class Source:
     frames: Iterator[SourceFrame]
+    damage: Damage  # so far
     count: int | None = None  # of the frames, roughly
     is_live: bool = False  # Frames that are not taken in time are then dropped.
 
 
 def open_source(source: VideoSource, fps: float = DEFAULT_RATE) -> Source:
-    """`fps` is for a folder. A source that cannot be opened is refused at once; one that breaks,
+    """`fps` is for a folder. A source that cannot be opened is refused at once; a damaged one,
     after its good frames."""
+    damage = Damage(shown(source))
     if isinstance(source, int):
-        return Source(newest(_camera_frames(_open_camera(source), source)), is_live=True)
+        return Source(newest(_camera_frames(_open_camera(source), source)), damage, is_live=True)
     if not is_address(source) and Path(source).is_dir():
         stills = folder_frames(Path(source), fps)
-        return Source(iter(stills), len(stills))
+        return Source(_readable(stills, damage), damage, len(stills))
     container = open_video(source)
-    if is_address(source) and not container.duration and (container.size or 0) <= 0:
-        return Source(newest(frames_of(container, source)), is_live=True)
-    container.streams.video[0].cctx.thread_type = "AUTO"
-    return Source(frames_of(container, source), expected_frames(container))
-
-
-def is_address(source: VideoSource) -> bool:
-    """A `Path` never is one."""
-    return isinstance(source, str) and bool(STREAM_ADDRESS.match(source))
+    stream, format = main_stream(container), container.format.name
+    if format == "hls":  # The other sizes are then not fetched.
+        for other in container.streams:
+            other.discard = other.discard if other is stream else type(other.discard).all
+    is_sized = format != "hls" and (container.size or 0) > 0
+    if not is_address(source) or container.duration or is_sized:
+        stream.cctx.thread_type = "AUTO"
+        return Source(frames_of(container, damage), damage, expected_frames(container))
+    is_untimed = format in _UNTIMED_FORMATS
+    if is_untimed or not str(source).lower().startswith(_CARRIERS_OF_FILES):
+        frames = newest(frames_of(container, damage, by_arrival=is_untimed))
+    else:
+        frames = frames_of(container, damage, JitterBuffer(container))
+    return Source(frames, damage, is_live=True)
 
 
 def folder_frames(folder: Path, fps: float) -> list[StillFrame]:
@@ -88,6 +108,17 @@ def folder_frames(folder: Path, fps: float) -> list[StillFrame]:
     if not (paths := sorted(filter(is_picture_name, folder.iterdir()), key=order)):
         raise InputError(f"{folder}: the folder holds no pictures")
     return [StillFrame(index, index / fps, path) for index, path in enumerate(paths)]
+
+
+def _readable(stills: list[StillFrame], damage: Damage) -> Iterator[StillFrame]:
+    for still in stills:
+        try:
+            yield replace(still, picture=still.rgb(), path=cast(Path, still.picture))
+        except InputError as error:
+            damage.add(still.time, lost=1)
+            damage.ending = damage.ending or str(error)
+    if harm := damage.error():
+        raise harm
 
 
 def _open_camera(number: int) -> cv2.VideoCapture:

@@ -1,0 +1,55 @@
+"""Pixels to draw on, in the form in which they will be written."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from facepyramid.media.images.sampling import Pixels
+
+# FFmpeg's numbers for the matrices, and their weights of red and blue. The rest count as BT.601.
+BT601, _BT709, _BT2020 = 6, 1, 9
+_LUMA_WEIGHTS = {BT601: (0.299, 0.114), _BT709: (0.2126, 0.0722), _BT2020: (0.2627, 0.0593)}
+LIMITED_RANGE, FULL_RANGE, _UNSPECIFIED = 1, 2, 2
+
+
+class VideoColour(NamedTuple):
+    """What a video's numbers mean, under FFmpeg's names."""
+
+    colorspace: int = BT601
+    color_range: int = LIMITED_RANGE
+    color_primaries: int = _UNSPECIFIED
+    color_trc: int = _UNSPECIFIED
+
+
+@dataclass(frozen=True, slots=True)
+class Canvas:
+    """One array of grey or colour pixels; or, with `colour`, a frame's Y, Cb and Cr planes in
+    4:2:0 and 8 or 10 bits. Drawing on those spares two conversions and keeps the colours exact."""
+
+    planes: Sequence[np.ndarray]
+    colour: VideoColour | None = None
+    light: str = ""  # an HDR frame's mastering display and light levels, as x264's parameters
+
+    @classmethod
+    def of(cls, pixels: Pixels) -> "Canvas":
+        """An RGB copy."""
+        return cls([np.dstack([pixels] * 3) if pixels.ndim == 2 else pixels.copy()])
+
+    def layers(self) -> Iterator[tuple[np.ndarray, float]]:
+        """Each plane, and its size in parts of the picture's."""
+        return zip(self.planes, (1.0, 0.5, 0.5), strict=False)
+
+    def levels(self, rgb: Sequence[int]) -> list[Sequence[float]]:
+        """The colour, as each plane holds it."""
+        if not self.colour:
+            return [rgb]
+        red, green, blue = (value / 255 for value in rgb)
+        of_red, of_blue = _LUMA_WEIGHTS.get(self.colour.colorspace, _LUMA_WEIGHTS[BT601])
+        luma = of_red * red + (1 - of_red - of_blue) * green + of_blue * blue
+        chroma = (blue - luma) / (2 - 2 * of_blue), (red - luma) / (2 - 2 * of_red)
+        is_full = self.colour.color_range == FULL_RANGE
+        black, luma_span, chroma_span = (0, 255, 255) if is_full else (16, 219, 224)
+        values = black + luma_span * luma, *(128 + chroma_span * each for each in chroma)
+        return [(value * (1 if self.planes[0].itemsize == 1 else 4),) for value in values]
