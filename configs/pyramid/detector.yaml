@@ -1,7 +1,8 @@
-# Strides 2, 4 and 8. Each layer has a multiple of 16 arrays, to fill a CPU's vector lanes.
+# Strides 2, 4, 8 and 16. Each layer has a multiple of 16 arrays, to fill a CPU's vector lanes.
 beta: null
 bottom_up: true
 layers:
-  - {excitatory: 16, inhibitory: 16, input: 4, input_stride: 2}
+  - {excitatory: 8, inhibitory: 8, input: 4, input_stride: 2, input_channels: 3}
   - {excitatory: 16, inhibitory: 16, forward: 4, lateral: 3, backward: 1}
-  - {excitatory: 24, inhibitory: 24, forward: 4, lateral: 3}
+  - {excitatory: 32, inhibitory: 32, forward: 4, lateral: 3, backward: 1}
+  - {excitatory: 48, inhibitory: 48, forward: 4, lateral: 3}

@@ -35,13 +35,12 @@ class SingleFaces:
         colour: bool = False,
         cache: str = DEFAULT_CACHE,
     ) -> None:
-        labelled = [each for each in self.read(root, split, held_out) if len(each.faces) == 1]
+        labelled = [each for each in self.read(root, split, held_out) if _is_single(each)]
         if not labelled:
             raise InputError(f"{root}: no pictures with one face in the {split} split")
         self.points = np.concatenate([picture.faces for picture in labelled])
         self.follows = np.array([False, *(_follows(*pair) for pair in pairwise(labelled))])
-        self._store = Store.of(cache, f"{Path(root).stem}-{split}", labelled, colour)
-        self._channels = 3 if colour else 1
+        self._store = Store.of(cache, f"{Path(root).stem}-{split}", labelled, 3 if colour else 1)
 
     def __len__(self) -> int:
         return len(self.points)
@@ -51,7 +50,11 @@ class SingleFaces:
 
     def planes(self, picture: int) -> list[Picture]:
         """Its grey plane, or with `colour` its red, green and blue ones."""
-        return [self._store[picture * self._channels + n] for n in range(self._channels)]
+        return self._store.planes(picture)
+
+
+def _is_single(picture: LabelledPicture) -> bool:
+    return len(picture.faces) == 1 and not np.isnan(picture.faces[0, :2]).any()
 
 
 def _follows(last: LabelledPicture, picture: LabelledPicture) -> bool:

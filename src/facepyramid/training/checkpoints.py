@@ -12,8 +12,19 @@ from facepyramid.media.files import written_whole
 from facepyramid.training.calibration import measure_ranges
 from facepyramid.training.modules.part import Part
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 CHECKPOINT_NAME = "last.ckpt"
+# The modules that version 1 names, and where their classes are now.
+_MOVED = {
+    f"facepyramid.{package}.{module}": f"facepyramid.{package}.{room}.{module}"
+    for package, room, modules in (
+        ("data", "datasets", "corpus footage patches scenes sequences windows"),
+        ("data", "synthetic", "portrait_corpus"),
+        ("training", "modules", "gaussians lingering localiser patches proposer"),
+        ("training", "optim", "muon rprop working_set"),
+    )
+    for module in modules.split()
+}
 
 
 class Checkpointer(Callback):
@@ -52,7 +63,16 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         raise InputError.about(path, error) from error
     if version > CHECKPOINT_VERSION:
         raise InputError(f"{path}: checkpoint format {version} needs a newer facepyramid")
+    checkpoint["facepyramid"]["config"] = _with_moved_classes(checkpoint["facepyramid"]["config"])
     return checkpoint
+
+
+def _with_moved_classes(node: Any) -> Any:
+    if not isinstance(node, dict):
+        return node
+    moved = {key: _with_moved_classes(value) for key, value in node.items()}
+    module, _, name = str(node.get("_target_")).rpartition(".")
+    return moved | {"_target_": f"{_MOVED[module]}.{name}"} if module in _MOVED else moved
 
 
 def network_weights(checkpoint: dict[str, Any]) -> dict[str, torch.Tensor]:

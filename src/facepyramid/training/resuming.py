@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from torch import nn
+from torch import Tensor, nn
 
 from facepyramid.errors import InputError
-from facepyramid.inference.networks import load_weights
+from facepyramid.inference.networks import build_network, load_weights
+from facepyramid.inference.runtime.model import Model
 from facepyramid.training.checkpoints import CHECKPOINT_NAME, network_weights, read_checkpoint
 from facepyramid.training.settings import Settings
 
@@ -65,14 +66,25 @@ def _kept(stored: Any, given: Any) -> Any:
 
 def load_start(network: nn.Module, part: str, source: str) -> None:
     """`source` is a run's folder, a checkpoint or a model."""
-    path = Path(source).expanduser()
-    if path.is_file() or (path / CHECKPOINT_NAME).exists():
-        weights = network_weights(read_checkpoint(path))
-    elif len(path.parts) > 1 and not path.exists():
-        raise InputError(f"start_from: there is no {source}; train that run first")
-    else:
-        weights = load_weights(part, source)
     try:
-        network.load_state_dict(weights)
+        network.load_state_dict(_stored(part, source)[1])
     except RuntimeError as error:
         raise InputError(f"{source}: its {part} has another shape than this run's") from error
+
+
+def trained_network(part: str, source: str) -> nn.Module:
+    """From a run's folder, a checkpoint or a model."""
+    return build_network(part, *_stored(part, source))
+
+
+def _stored(part: str, source: str) -> tuple[Settings, dict[str, Tensor]]:
+    """A network's arguments and weights."""
+    path = Path(source).expanduser()
+    if path.is_file() or (path / CHECKPOINT_NAME).exists():
+        checkpoint = read_checkpoint(path)
+        return checkpoint["facepyramid"]["config"]["network"], network_weights(checkpoint)
+    if len(path.parts) > 1 and not path.exists():
+        raise InputError(f"there is no {source}; train that run first")
+    model = Model.open(source)
+    weights = load_weights(part, model)
+    return model.parts[part]["network"], weights

@@ -16,7 +16,7 @@ from omegaconf import DictConfig
 from facepyramid.errors import InputError
 from facepyramid.inference.networks import NETWORKS
 from facepyramid.training.checkpoints import CHECKPOINT_NAME, Checkpointer
-from facepyramid.training.modules.part import Loop, Part
+from facepyramid.training.modules.part import Loop, Part, make_optimizer
 from facepyramid.training.resuming import RECIPE, load_start, resumed
 from facepyramid.training.settings import Settings, blamed, checked
 from facepyramid.training.tensorboard.boards import Boards
@@ -69,7 +69,7 @@ def build_module(settings: Settings) -> Part:
     if settings["start_from"]:
         load_start(network, settings["part"], settings["start_from"])
     with blamed("optimizer"):
-        (optimizer := _factory(settings["optimizer"]))([torch.zeros(1)])
+        make_optimizer(optimizer := _factory(settings["optimizer"]), {"trial": torch.zeros(1)})
     with blamed("data"):
         corpora = [_factory(settings["data"])(split=split) for split in ("train", "val")]
     with blamed("examples"):

@@ -37,26 +37,30 @@ _RULES: list[tuple[str, Callable[[Any], bool], str]] = [
     (
         "a whole number of at least 0",
         _number(0, kinds=[int]),
-        "seed workers replayed translation held_out inhibitory",
+        "seed workers most_iterations replayed translation held_out inhibitory",
     ),
     (
         "a share from 0 to 1",
         _number(0, 1),
-        "faceless occluded degraded renewal false_rate",
+        "faceless grey backlit least_precision occluded degraded renewal false_rate",
     ),
     ("a number above 0", _number(math.ulp(0)), "lr span margin beta resolution"),
     ("a number of at least 0.3", _number(0.3), "blur"),
-    ("a number of at least 0", _number(0), "share turned weight_decay noise lighting"),
+    (
+        "a number of at least 0",
+        _number(0),
+        "searched strength detection share turned weight_decay noise lighting",
+    ),
     (
         "true or false",
         lambda value: isinstance(value, bool),
-        "colour signed bottom_up mirror in_order keep_recipe enable_progress_bar",
+        "colour complete residual square_root signed bottom_up mirror in_order keep_recipe enable_progress_bar",
     ),
     (f"one of {', '.join(NETWORKS)}", lambda value: value in list(NETWORKS), "part"),
     ("null or a mode of torch.compile", lambda value: value in _COMPILE_MODES, "compile"),
-    ("a path", lambda value: isinstance(value, str), "root cache start_from backgrounds"),
+    ("a path", lambda value: isinstance(value, str), "root cache start_from backgrounds proposer"),
 ]
-_OPTIONAL = ("threads", "beta", "start_from", "backgrounds")
+_OPTIONAL = ("threads", "beta", "start_from", "backgrounds", "proposer")
 
 
 def checked(config: DictConfig) -> Settings:

@@ -1,7 +1,7 @@
 """Random geometry for training examples: where a patch is cut from, and how it is distorted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,9 +44,12 @@ class Views:
         return Views(self.picture[index], self.centre[index], self.right[index], self.down[index])
 
     def __add__(self, other: "Views") -> "Views":
-        return Views(
-            *map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True))
-        )
+        return Views.joined([self, other])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Views"]) -> "Views":
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, fields))
 
     def moved(self, turn: Points, shift: Points) -> "Views":
         """Moved in their own frames by `Offset`s, given as log scale + i roll and x + iy."""
@@ -58,6 +61,12 @@ class Views:
         centre = self.centre + in_picture(shift)
         return Views(self.picture, centre, in_picture(right), in_picture(1j * right))
 
+    def jittered(self, rng: np.random.Generator, spread: float) -> "Views":
+        """Moved a little, and half of them mirrored."""
+        count = len(self)
+        views = self.moved(spread * complex_normal(rng, count), spread * complex_normal(rng, count))
+        return replace(views, right=views.right * rng.choice([-1, 1], count))
+
     def locate(self, points: Points) -> Points:
         """(N, k) points of the pictures, in the views' frames."""
         right, down = self.right[:, None], self.down[:, None]
@@ -67,8 +76,15 @@ class Views:
 
     def locate_labels(self, labels: Points, renamed: Sequence[int] = MIRRORED) -> Points:
         """As `locate` for (N, k) labels, whose left and right are `renamed` in mirrored views."""
-        mirrored = (self.right.conj() * self.down).imag < 0
-        return self.locate(np.where(mirrored[:, None], labels[:, list(renamed)], labels))
+        return self.locate(self.renamed(labels, renamed))
+
+    @property
+    def mirrored(self) -> np.ndarray:
+        return (self.right.conj() * self.down).imag < 0
+
+    def renamed(self, labels: np.ndarray, order: Sequence[int]) -> np.ndarray:
+        """(N, k) labels, in this `order` where the view is mirrored."""
+        return np.where(self.mirrored[:, None], labels[:, list(order)], labels)
 
 
 def complex_normal(rng: np.random.Generator, count: int) -> Points:
@@ -79,16 +95,17 @@ def log_uniform(rng: np.random.Generator, low: float, high: float, count: int) -
     return np.exp(rng.uniform(np.log(low), np.log(high), count))
 
 
-def faceless_views(rng: np.random.Generator, corpus: Corpus, count: int) -> Views:
-    """Views that show no upright face, with a unit of 5 to 60 pixels.
+def random_views(rng: np.random.Generator, corpus: Corpus, count: int, span: float = 6) -> Views:
+    """Views of anything, with a unit of 5 to 60 pixels, of which `span` fit in the picture.
 
-    Half come from the backgrounds. The others come from the labelled pictures, upside down: that
-    offers hands, hair and clothes, and no unlabelled face there can pass for an upright one.
+    A picture that may hold unlabelled faces is seen upside down: that offers hands, hair and
+    clothes, and no face there can pass for an upright one.
     """
-    is_background = (rng.random(count) < 0.5) & (corpus.background_count > 0)
-    backgrounds = rng.integers(max(corpus.background_count, 1), size=count)
-    picture = np.where(is_background, backgrounds, corpus.picture_of[corpus.draw_faces(rng, count)])
+    picture = corpus.scenery.draw(rng, count)
     centre = (rng.random((count, 2)) * corpus.sizes[picture]).view(complex)[:, 0]
-    any_roll = rng.uniform(-np.pi, np.pi, count) * (rng.random(count) < 0.5)
-    roll = np.where(is_background, any_roll, np.pi + rng.uniform(-0.9, 0.9, count))
-    return Views.distorted(rng, picture, centre, log_uniform(rng, 5, 60, count) * np.exp(1j * roll))
+    any_roll = rng.uniform(-np.pi, np.pi, count) * (rng.random(count) < 0.25)
+    upside_down = np.pi + rng.uniform(-0.9, 0.9, count)
+    roll = np.where(corpus.is_complete[picture], any_roll, upside_down)
+    largest = (corpus.sizes[picture].min(1) / span).clip(6, 60)
+    unit = 5 * (largest / 5) ** rng.random(count)
+    return Views.distorted(rng, picture, centre, unit * np.exp(1j * roll))

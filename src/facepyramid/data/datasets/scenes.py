@@ -1,90 +1,96 @@
 """Examples for the proposer: mosaics of faces at the sizes that one pass looks for."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch import Tensor
 
-from facepyramid.data.augment.cutting import Tiles
-from facepyramid.data.augment.occlusion import occlude
-from facepyramid.data.augment.photometry import degrade
-from facepyramid.data.augment.views import Views, complex_normal, faceless_views, log_uniform
+from facepyramid.data.augment.views import Views, complex_normal, log_uniform, random_views
 from facepyramid.data.datasets.examples import Batch, Crops
-from facepyramid.data.formats.labels import ANCHORS
-from facepyramid.pose import fit_poses
+from facepyramid.data.datasets.matching import UPSIDE_DOWN, Seen
+from facepyramid.pose import Points
 
-MAX_FACES = 24
+MAX_FACES = 256
 
-# A scene is cut into 1x1, 2x2, 3x3 or 4x4 tiles this often. Finer tiles hold smaller faces.
-_GRID_SHARES = (0.1, 0.5, 0.25, 0.15)
-_TILE_IN_EYE_DISTANCES = (2.6, 7.5)
-_MAX_ROLL = np.radians(52)
+# A batch's scenes are cut into 1x1, 2x2, 3x3 or 4x4 tiles this often. Finer tiles hold smaller
+# faces.
+_GRID_SHARES = (0.2, 0.4, 0.25, 0.15)
+_TILE_IN_EYE_DISTANCES = (3.0, 14.0)
+_MAX_ROLL, _ROLLED = np.radians(52), 0.25
+_MAX_ZOOM = 1.5
+# In pixels between the eyes: the least that is drawn, and under which a face is background.
+_LEAST_DRAWN, _LEAST_SEEN = 3.3, 2.2
+_RANDOM_UNIT = 6  # pixels, for the unit of a random view
 
 
 @dataclass(eq=False)
 class Scenes(Crops):
-    """`pictures` (N, size, size) uint8 and `poses` (N, MAX_FACES, 4), padded with NaN.
+    """`pictures` (N, size, size) uint8, with a last axis of 3 in colour; `poses` (N, MAX_FACES, 4),
+    padded with NaN; and for each pose whether it is `sure`, and whether it `has_roll`.
 
-    Mosaics give many more faces a pixel than whole pictures. Faceless tiles have the same seams,
-    so a seam says nothing about a face.
+    Mosaics give many more faces a pixel than whole pictures. Tiles of random places have the same
+    seams, so a seam says nothing about a face.
     """
 
-    faceless: float  # the share of tiles without a face
+    faceless: float  # the share of tiles that show a random place
 
     def draw(self, rng: np.random.Generator) -> Batch:
-        boxes = np.array([(n, *tile) for n in range(self.batch_size) for tile in self._tiles(rng)])
-        tiles = Tiles(boxes, self.batch_size, self.size)
-        is_faceless = rng.random(len(tiles)) < self.faceless
-        empty = tiles[is_faceless]
-        pictures = self.cutter.cut(faceless_views(rng, self.corpus, len(empty)), 1 / 7, empty)
-        poses = self._fill_with_faces(rng, pictures, tiles[~is_faceless])
-        return {"pictures": degrade(rng, pictures, self.blur), "poses": torch.from_numpy(poses)}
+        grid = 1 + rng.choice(len(_GRID_SHARES), p=_GRID_SHARES)
+        count, side = self.batch_size * grid**2, math.ceil(self.size / grid)
+        faceless = int(self.faceless * count + rng.random())
+        anywhere = random_views(rng, self.corpus, faceless, side / _RANDOM_UNIT)
+        anywhere = anywhere.moved(np.full(len(anywhere), -np.log(_RANDOM_UNIT)), np.zeros(1))
+        views, centres, axes = self._about_faces(rng, count - len(anywhere), side)
+        # Random places are hindered too, so that an occluder says nothing about a face.
+        centres = np.r_[centres, np.zeros(len(anywhere))]
+        axes = np.r_[axes, np.full(len(anywhere), side / 6)]
+        order = rng.permutation(count)
+        views = (views + anywhere)[order]
 
-    def _tiles(self, rng: np.random.Generator) -> list[tuple[int, int, int, int]]:
-        """(left, top, width, height) of each."""
-        grid = 1 + int(np.searchsorted(np.cumsum(_GRID_SHARES)[:-1], rng.random()))
-        cuts = np.arange(grid + 1.0) + np.zeros((2, 1))
-        cuts[:, 1:-1] += rng.uniform(-0.15, 0.15, (2, grid - 1))
-        xs, ys = (cuts * self.size / grid).round().astype(int).tolist()
-        return [
-            (xs[i], ys[j], xs[i + 1] - xs[i], ys[j + 1] - ys[j])
-            for i in range(grid)
-            for j in range(grid)
-        ]
+        tiles = self.cutter.cut(views, 1.0, side)
+        self.hinder(rng, tiles, centres[order], axes[order])
+        tiles = self.degraded(rng, tiles).pictures.unflatten(0, (-1, grid, grid))
+        mosaics = tiles.transpose(2, 3).flatten(3, 4).flatten(1, 2)[:, : self.size, : self.size]
+        return {"pictures": mosaics.squeeze(3).contiguous()} | self._labels(views, grid, side)
 
-    def _fill_with_faces(
-        self, rng: np.random.Generator, pictures: Tensor, tiles: Tiles
-    ) -> np.ndarray:
-        corpus, count, sides = self.corpus, len(tiles), tiles.boxes[:, 3:]
-        faces = corpus.draw_faces(rng, count)
-        scale = np.sqrt(sides.prod(1)) / log_uniform(rng, *_TILE_IN_EYE_DISTANCES, count)
-        natural = np.angle(corpus.axes[faces]) + rng.normal(0, 0.12, count)
-        roll = np.where(rng.random(count) < 0.6, natural, rng.uniform(-1, 1, count) * _MAX_ROLL)
-        axis = corpus.axes[faces] / (scale * np.exp(1j * roll))
-        shift = 0.14 * sides.min(1) * complex_normal(rng, count)
-        views = Views.distorted(
-            rng, corpus.picture_of[faces], corpus.centres[faces] + axis * shift, axis
-        )
-        pictures += self.cutter.cut(views, 1.0, tiles)
+    def _about_faces(
+        self, rng: np.random.Generator, count: int, side: int
+    ) -> tuple[Views, Points, Points]:
+        """Views whose unit is a pixel, and the poses of the faces that they were drawn for."""
+        corpus = self.corpus
+        faces = corpus.faces.draw(rng, count)
+        own = corpus.axes[faces]
+        least, most = np.divide(side, _TILE_IN_EYE_DISTANCES[::-1]).clip(_LEAST_DRAWN)
+        scale = log_uniform(rng, least, most, count).clip(max=_MAX_ZOOM * abs(own))
+        natural = np.angle(own) + rng.normal(0, 0.1, count)
+        roll = np.where(rng.random(count) < _ROLLED, rng.uniform(-1, 1, count) * _MAX_ROLL, natural)
+        axis = own / (scale * np.exp(1j * roll))
+        centre = corpus.centres[faces] + axis * 0.16 * side * complex_normal(rng, count)
+        views = Views.distorted(rng, corpus.picture_of[faces], centre, axis)
+        return views, *Seen.of(corpus, faces, views)[:2]
 
-        covered = np.flatnonzero(rng.random(count) < self.occluded)
-        at = views.locate(corpus.centres[faces, None])[:, 0]
-        occlude(rng, self.cutter, pictures, tiles[covered], at[covered], scale[covered])
-        return self._poses(views, tiles)
-
-    def _poses(self, views: Views, tiles: Tiles) -> np.ndarray:
+    def _labels(self, views: Views, grid: int, side: int) -> Batch:
         """Every labelled face whose centre fell in its tile, not only the one that was drawn."""
-        in_picture = [self.corpus.faces_in(picture) for picture in views.picture]
-        tile = np.repeat(np.arange(len(views)), [each.stop - each.start for each in in_picture])
-        labels = self.corpus.points[np.r_[(*in_picture, slice(0, 0))]]
-        centre, axis = fit_poses(views[tile].locate_labels(labels)[:, ANCHORS])
-        scene, left, top, width, height = tiles.boxes[tile].T
-        inside = (abs(centre.real) < width / 2) & (abs(centre.imag) < height / 2)
-        centre += left + (width - 1) / 2 + 1j * (top + (height - 1) / 2)
-        found = np.stack([abs(axis), np.angle(axis), centre.real, centre.imag], 1)
-        poses = np.full((self.batch_size, MAX_FACES, 4), np.nan, np.float32)
-        for n in range(self.batch_size):
-            own = found[inside & (scene == n)][:MAX_FACES]
-            poses[n, : len(own)] = own
-        return poses
+        corpus = self.corpus
+        tile, face = corpus.faces_near(views.picture, views.centre.real, side * abs(views.down))
+        centre, axis, _ = Seen.of(corpus, face, views[tile])
+        roll, inset = abs(np.angle(axis)), side / 2 - np.maximum(abs(centre.real), abs(centre.imag))
+        kept = (inset > -abs(axis)) & (abs(axis) > _LEAST_SEEN) & (roll < UPSIDE_DOWN)
+        is_sure = corpus.is_sure[face] & (inset > 0) & (roll < 1.25 * _MAX_ROLL)
+        # One that a seam cuts in two is ignored, on its own side of the seam.
+        centre = centre.real.clip(-side / 2, side / 2) + 1j * centre.imag.clip(-side / 2, side / 2)
+        scene, row, column = np.unravel_index(tile, (self.batch_size, grid, grid))
+        centre += side * (column + 1j * row) + (side - 1) * (0.5 + 0.5j)
+        poses = np.c_[abs(axis), np.angle(axis), centre.real, centre.imag]
+
+        scene = scene[kept]
+        slot = np.minimum(np.arange(len(scene)) - scene.searchsorted(scene), MAX_FACES - 1)
+        labels = {}
+        for name, values in {
+            "poses": poses,
+            "sure": is_sure,
+            "has_roll": corpus.has_roll[face],
+        }.items():
+            labels[name] = np.full((self.batch_size, MAX_FACES, *values.shape[1:]), np.nan)
+            labels[name][scene, slot] = values[kept]
+        return self.batch(labels)

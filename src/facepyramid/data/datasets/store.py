@@ -1,4 +1,4 @@
-"""Grey pictures, decoded once into a file and read from it as needed, so that the size of a set
+"""Pictures, decoded once into a file and read from it as needed, so that the size of a set
 is limited by the disk and not by memory. Concurrent runs and loader workers share the file."""
 
 import hashlib
@@ -18,7 +18,7 @@ from facepyramid.media.images.sampling import LEAST_KEPT, Picture, Pixels, octav
 
 DEFAULT_CACHE = "~/.cache/facepyramid"
 
-_VERSION = 3
+_VERSION = 4
 
 
 class Store:
@@ -28,51 +28,65 @@ class Store:
     Args:
         key: whatever decides the pictures' content.
         make: gives the pictures, if no file has this `key` yet.
+        channels: 1 stores them in grey and 3 in RGB, whichever way they are given.
     """
 
     def __init__(
-        self, cache: str, name: str, key: object, make: Callable[[], Iterable[Pixels]], count: int
+        self,
+        cache: str,
+        name: str,
+        key: object,
+        make: Callable[[], Iterable[Pixels]],
+        count: int,
+        channels: int = 1,
     ) -> None:
-        digest = hashlib.sha256(repr((_VERSION, key)).encode()).hexdigest()[:16]
-        self.file = Path(cache).expanduser() / f"{name}-{digest}.grey"
+        digest = hashlib.sha256(repr((_VERSION, channels, key)).encode()).hexdigest()[:16]
+        self.file, self.channels = Path(cache).expanduser() / f"{name}-{digest}.pixels", channels
         if not self.file.exists():
-            _write(self.file, tqdm(make(), f"Preparing {name}", count, disable=None))
+            _write(self.file, tqdm(make(), f"Preparing {name}", count, disable=None), channels)
         self._map()
 
     @classmethod
     def of(
-        cls, cache: str, name: str, labelled: Sequence[LabelledPicture], colour: bool = False
+        cls, cache: str, name: str, labelled: Sequence[LabelledPicture], channels: int = 1
     ) -> Self:
-        """With `colour`, each picture is three: its red, green and blue planes."""
+        def pictures() -> Iterable[Pixels]:
+            return (picture.pixels() for picture in labelled)
 
-        def planes() -> Iterable[Pixels]:
-            for picture in labelled:
-                image = Image.fromarray(picture.pixels()).convert("RGB" if colour else "L")
-                yield from map(np.asarray, image.split())
-
-        key = colour, [_stamp(picture) for picture in labelled]
-        return cls(cache, name, key, planes, len(labelled) * (3 if colour else 1))
+        return cls(cache, name, list(map(_stamp, labelled)), pictures, len(labelled), channels)
 
     def _map(self) -> None:
-        self.bytes = np.asarray(np.memmap(self.file, np.uint8, "r"))
-        count = self.bytes[-8:].view("<i8").item()
-        self._index = self.bytes[-8 - 24 * count : -8].view("<i8").reshape(count, 3)
+        self._bytes = np.asarray(np.memmap(self.file, np.uint8, "r"))
+        count = self._bytes[-8:].view("<i8").item()
+        self._index = self._bytes[-8 - 24 * count : -8].view("<i8").reshape(count, 3)
+        self.pixels = self._bytes[: -8 - 24 * count].reshape(-1, self.channels)
 
     def __len__(self) -> int:
         return len(self._index)
 
     def __getitem__(self, number: int) -> Picture:
+        pixels, *halves = self._octaves(number)
+        return Picture(pixels, halves=halves)
+
+    def planes(self, number: int) -> list[Picture]:
+        """One grey picture for each channel."""
+        stored = [np.atleast_3d(each) for each in self._octaves(number)]
+        planes = ([np.ascontiguousarray(o[..., n]) for o in stored] for n in range(self.channels))
+        return [Picture(pixels, halves=halves) for pixels, *halves in planes]
+
+    def _octaves(self, number: int) -> list[Pixels]:
         start, height, width = self._index[number].tolist()
         stored: list[Pixels] = []
         while not stored or min(height, width) >= LEAST_KEPT:
-            stored.append(np.ndarray((height, width), np.uint8, self.bytes, start))
-            start, height, width = start + height * width, height >> 1, width >> 1
-        return Picture(stored[0], halves=stored[1:])
+            shape = (height, width) if self.channels == 1 else (height, width, self.channels)
+            stored.append(np.ndarray(shape, np.uint8, self._bytes, start))
+            start, height, width = start + stored[-1].size, height >> 1, width >> 1
+        return stored
 
     @property
     def starts(self) -> np.ndarray:
-        """Of each picture, in `bytes`."""
-        return self._index[:, 0]
+        """Of each picture, in `pixels`."""
+        return self._index[:, 0] // self.channels
 
     @property
     def sizes(self) -> np.ndarray:
@@ -80,10 +94,10 @@ class Store:
         return self._index[:, :0:-1]
 
     def __getstate__(self) -> Any:
-        return self.file
+        return self.file, self.channels
 
-    def __setstate__(self, file: Path) -> None:
-        self.file = file
+    def __setstate__(self, state: tuple[Path, int]) -> None:
+        self.file, self.channels = state
         self._map()
 
 
@@ -97,10 +111,14 @@ def _stamp(picture: LabelledPicture) -> tuple[object, ...]:
     return str(file.absolute()), path.name, picture.frame, status.st_size, status.st_mtime_ns
 
 
-def _write(file: Path, pictures: Iterable[Pixels]) -> None:
+def _write(file: Path, pictures: Iterable[Pixels], channels: int) -> None:
     index: list[int] = []
     with written_whole(file) as partial, partial.open("wb") as stream:
-        for grey in pictures:
-            index += [stream.tell(), *grey.shape]
-            stream.writelines(each.tobytes() for each in octaves(grey))
+        for pixels in pictures:
+            if (pixels.ndim == 3) != (channels == 3):
+                pixels = np.asarray(
+                    Image.fromarray(pixels).convert("RGB" if channels == 3 else "L")
+                )
+            index += [stream.tell(), *pixels.shape[:2]]
+            stream.writelines(each.tobytes() for each in octaves(pixels))
         stream.write(np.array([*index, len(index) // 3], "<i8").tobytes())

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from facepyramid.data.augment.cutting import Cutter, Tiles
+from facepyramid.data.augment.cutting import Cutter
 from facepyramid.data.augment.photometry import degrade
-from facepyramid.data.augment.views import Views, faceless_views
+from facepyramid.data.augment.views import Views, random_views
 from facepyramid.data.datasets.corpus import Corpus
 from facepyramid.data.datasets.examples import Batch, Examples
 from facepyramid.pose import MEAN_FACE, fit_poses
@@ -27,8 +27,13 @@ class FacesAndScenes(Examples):
     scene_size: int
     degraded: float  # the share that gets other light, blur and noise
 
+    def __post_init__(self) -> None:
+        if self.corpus.is_complete[self.corpus.background_count :].any():
+            raise ValueError("the Gaussians take no complete set: its scenes would show faces")
+        self._faces = self.corpus.faces_with_eyes()
+
     def draw(self, rng: np.random.Generator) -> Batch:
-        corpus, chosen = self.corpus, self.corpus.draw_faces(rng, self.batch_size)
+        corpus, chosen = self.corpus, self._faces.draw(rng, self.batch_size)
         centre, axis = fit_poses(corpus.points[chosen, :2], MEAN_FACE[:2])
         mirrored = rng.random(len(chosen)) < 0.5
         faces = Views(corpus.picture_of[chosen], centre, np.where(mirrored, -axis, axis), 1j * axis)
@@ -36,7 +41,7 @@ class FacesAndScenes(Examples):
         faces = faces.moved(turn, shift)
         middle = -shift / np.exp(turn) * self.resolution + (self.face_size - 1) * (0.5 + 0.5j)
         poses = self.resolution * np.exp(-turn.real), -turn.imag, middle.real, middle.imag
-        scenes = faceless_views(rng, corpus, self.scenes)
+        scenes = random_views(rng, corpus, self.scenes)
         return {
             "faces": self._cut(rng, faces, self.face_size),
             "poses": torch.from_numpy(np.stack(poses, 1)).float(),
@@ -44,7 +49,7 @@ class FacesAndScenes(Examples):
         }
 
     def _cut(self, rng: np.random.Generator, views: Views, size: int) -> torch.Tensor:
-        pixels = Cutter(self.corpus).cut(views, 1 / self.resolution, Tiles.whole(len(views), size))
+        pixels = Cutter(self.corpus).cut(views, 1 / self.resolution, size)
         if worn := round(self.degraded * len(views)):
-            pixels[:worn] = degrade(rng, pixels[:worn], blur=1.0)
-        return pixels
+            pixels[:worn] = degrade(rng, pixels[:worn], blur=1.0).pictures
+        return pixels[..., 0]

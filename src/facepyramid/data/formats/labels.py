@@ -1,6 +1,8 @@
 """Readers for labels: `faces.csv`, a clip's boxes, and folders of backgrounds."""
 
+import cmath
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,7 +23,29 @@ MIRRORED = [1, 0, 2, 3, 5, 4]  # what each point is called in a mirror
 UNLABELLED = complex(math.nan, math.nan)
 _BOX_COLUMNS = ("frame", "x", "y", "w", "h")
 _SPLITS = ("train", "val", "test")
-_REQUIRED = ("image", "split", "right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
+_EYE_COLUMNS = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
+_FACE_BOX = ("box_x", "box_y", "box_w", "box_h")
+
+# What may be known of a face besides its points: its columns, the least and the greatest value,
+# and what an empty cell means.
+_DETAILS: dict[str, tuple[Sequence[str], float, float, float]] = {
+    "box": (_FACE_BOX, -math.inf, math.inf, math.nan),
+    "confidence": (["confidence"], 0, 1, 1),
+    "ignore": (["ignore"], 0, 1, 0),
+    "precision": (["precision"], 0, 1, 1),
+    "head_pose": (["yaw", "pitch"], -180, 180, math.nan),
+    "openness": ([f"{name}_openness" for name in POINTS[:2]], 0, math.inf, math.nan),
+    "visibility": ([f"{POINTS[n]}_visibility" for n in LANDMARKS], 0, 1, math.nan),
+}
+DETAILS = np.dtype(
+    [(name, float, (len(own),) if own[1:] else ()) for name, (own, *_) in _DETAILS.items()]
+)
+_CELLS = [(column, *limits) for columns, *limits in _DETAILS.values() for column in columns]
+
+
+def plain_details(count: int) -> np.ndarray:
+    """For sure faces of which only the points are known."""
+    return np.tile([float(empty) for *_, empty in _CELLS], count).view(DETAILS)
 
 
 @dataclass(frozen=True)
@@ -30,6 +54,12 @@ class LabelledPicture:
     faces: Points  # (faces, 6) in the order of POINTS; NaN where unlabelled
     frame: int | None = None  # its number, where `path` is a video
     reel: Reel | None = field(default=None, compare=False)  # shared by a set's frames
+    given: np.ndarray | None = None  # the `details`, where the set has any
+
+    @property
+    def details(self) -> np.ndarray:
+        """(faces,) records of `DETAILS`; NaN where unlabelled."""
+        return plain_details(len(self.faces)) if self.given is None else self.given
 
     def pixels(self, colour: bool = True) -> Pixels:
         if self.reel and self.frame is not None:
@@ -46,22 +76,23 @@ class LabelledPicture:
 def read_faces_csv(path: Path, split: str | None = None) -> list[LabelledPicture]:
     """The pictures of one split (or of all) in a `faces.csv`, in order of first mention.
     A video's frames stand together and in order."""
-    faces: dict[str, dict[int | None, list[list[complex]]]] = {}
-    for line, row in sheets.rows(path, _REQUIRED):
+    has_boxes = _FACE_BOX[0] in sheets.columns(path, ("image", "split"))
+    faces: dict[str, dict[int | None, list[tuple[list[complex], list[float]]]]] = {}
+    for line, row in sheets.rows(path, ("image", "split", *_EYE_COLUMNS * (not has_boxes))):
         try:
-            points, frame = _face(row), _frame(row)
+            if row["split"].lower() not in _SPLITS:
+                raise ValueError(f"split is {row['split']!r}, not one of {', '.join(_SPLITS)}")
+            if split in (None, row["split"].lower()):
+                frames = faces.setdefault(row["image"].replace("\\", "/"), {})
+                frames.setdefault(_frame(row), []).extend(_face(row))
         except ValueError as error:
             raise InputError(f"{path}, line {line}: {error}") from error
-        if split in (None, row["split"].lower()):
-            faces.setdefault(row["image"].replace("\\", "/"), {}).setdefault(frame, []).append(
-                points
-            )
     pictures, reel = [], Reel()
     for name, frames in faces.items():
         for frame in sorted(frames, key=lambda number: number or 0):
-            pictures.append(
-                LabelledPicture(path.parent / name, np.array(frames[frame]), frame, reel)
-            )
+            points = np.array([each[0] for each in frames[frame]], complex).reshape(-1, len(POINTS))
+            details = np.array([each[1] for each in frames[frame]], float).ravel().view(DETAILS)
+            pictures.append(LabelledPicture(path.parent / name, points, frame, reel, details))
     return pictures
 
 
@@ -99,10 +130,32 @@ def _pictures_in(folder: Path) -> list[Path]:
     return list(filter(is_picture_name, paths))
 
 
-def _face(row: dict[str, str]) -> list[complex]:
-    if row["split"].lower() not in _SPLITS:
-        raise ValueError(f"split is {row['split']!r}, not one of {', '.join(_SPLITS)}")
-    return face_of([_point(row, name) for name in POINTS])
+def _face(row: dict[str, str]) -> list[tuple[list[complex], list[float]]]:
+    """One face's points and details, or none for the row of a picture without faces."""
+    points = [_point(row, name) for name in POINTS]
+    details = [_detail(row, *cell) for cell in _CELLS]
+    box = details[: len(_FACE_BOX)]
+    if not any(map(math.isnan, box)) and min(box[2:]) > 0:
+        return [(face_of(points, has_box=True), details)]
+    if not all(map(math.isnan, box)):
+        raise ValueError(f"a box needs {', '.join(_FACE_BOX)}, and sides above 0")
+    if all(map(cmath.isnan, points)):
+        return []
+    if any(map(cmath.isnan, points[:2])):
+        raise ValueError("a face needs both eyes or a box")
+    return [(face_of(points), details)]
+
+
+def _detail(row: dict[str, str], column: str, low: float, high: float, empty: float) -> float:
+    if not (cell := row.get(column)):
+        return empty
+    try:
+        value = sheets.number(cell)
+    except ValueError:
+        raise ValueError(f"{column} is {cell!r}, not a number such as 0.5") from None
+    if not low <= value <= high:
+        raise ValueError(f"{column} is {cell}, not from {low:g} to {high:g}")
+    return value
 
 
 def _frame(row: dict[str, str]) -> int | None:
@@ -114,9 +167,9 @@ def _frame(row: dict[str, str]) -> int | None:
     return int(whole)
 
 
-def face_of(points: list[complex]) -> list[complex]:
+def face_of(points: list[complex], has_box: bool = False) -> list[complex]:
     """Checked, and with the mouth's centre taken from its corners where it is unlabelled."""
-    if points[0] == points[1]:
+    if points[0] == points[1] and not has_box:  # In profile, one hides the other.
         raise ValueError("both eyes are at the same place")
     if math.isnan(points[3].real):
         points[3] = (points[4] + points[5]) / 2

@@ -27,6 +27,10 @@ def text(path: File) -> str:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
 
 
+def columns(path: File, required: Sequence[str]) -> list[str]:
+    return _find_header(path, io.StringIO(text(path)).readlines(), required)[2]
+
+
 def rows(path: File, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """Line numbers and cells by column, from the header on. The header shows the delimiter."""
     lines = io.StringIO(text(path)).readlines()

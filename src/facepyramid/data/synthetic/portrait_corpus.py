@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from facepyramid.data.datasets.corpus import Corpus, Group
+from facepyramid.data.datasets.corpus import Corpus, FaceSet, Group
 from facepyramid.data.datasets.store import Store
 from facepyramid.data.formats.labels import UNLABELLED, LabelledPicture
 from facepyramid.data.synthetic.motion import PORTRAIT_EYES, PORTRAITS
@@ -17,11 +17,12 @@ _TEXTURES = 16
 class PortraitCorpus(Corpus):
     """Both splits show the same two faces, so validation says nothing about other people."""
 
-    def __init__(self, cache: str, split: str) -> None:
+    def __init__(self, cache: str, split: str, channels: int = 1) -> None:
         faces = [np.array([[*eyes] + [UNLABELLED] * 4]) for eyes in PORTRAIT_EYES.values()]
         labelled = list(map(LabelledPicture, map(PORTRAITS.joinpath, PORTRAIT_EYES), faces))
-        portraits = Group(Store.of(cache, "portraits", labelled), faces, share=1, precision=1)
-        self._gather(Store(cache, "textures", (), _textures, _TEXTURES), [portraits])
+        store = Store.of(cache, "portraits", labelled, channels)
+        portraits = Group(store, faces, [each.details for each in labelled], FaceSet())
+        self._gather(Store(cache, "textures", (), _textures, _TEXTURES, channels), [portraits])
 
 
 def _textures() -> Iterator[Pixels]:

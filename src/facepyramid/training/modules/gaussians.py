@@ -73,7 +73,7 @@ class GaussianFitting(Part):
             for gaussian, moments in zip(self._classes, self.moments, strict=True):
                 gaussian.fit(moments)  # type: ignore[arg-type]
 
-    def measure(self, batch: Batch) -> Metrics:
+    def shared_step(self, batch: Batch) -> Metrics:
         """The distances of faces and of faceless windows, before and after FPGA."""
         detector, fine = self.network.detector, self.network.fine
         faces, scenes = batch["faces"].float(), batch["scenes"].float()
@@ -92,7 +92,7 @@ class GaussianFitting(Part):
         return torch.stack([warp(faces, poses, fine.size, fine.span) for poses in climb.poses], 1)
 
     def validation_step(self, batch: Batch) -> None:
-        self._validated.append(self.measure(batch))
+        self._validated.append(self.shared_step(batch))
 
     def on_validation_epoch_end(self) -> None:
         joined = {key: torch.cat([b[key] for b in self._validated]) for key in self._validated[0]}

@@ -31,7 +31,7 @@ class LocaliserTraining(UnrolledTraining):
             raise InputError("network.steps must be at least 2")
         self.sigmas, self.lingering = sigmas, lingering
 
-    def measure(self, batch: Batch) -> Metrics:
+    def shared_step(self, batch: Batch) -> Metrics:
         first = self.network(batch["frames"][:, :1], steps=1)[0]
         errors = self._errors([first], batch["points"][:, :1])
         lingering, state = self.lingering if self.training else None, first

@@ -14,6 +14,7 @@ from torch.utils.data import DataLoader
 
 from facepyramid.data.datasets.examples import Batch, Examples
 from facepyramid.errors import InputError
+from facepyramid.training.optim.muon import Muon
 from facepyramid.training.optim.rprop import ScaledRprop
 from facepyramid.training.tensorboard.drawings import Cases
 
@@ -41,6 +42,14 @@ class Loop(NamedTuple):
         torch.set_flush_denormal(True)
 
 
+def make_optimizer(
+    make: Callable[..., torch.optim.Optimizer], parameters: dict[str, Any]
+) -> torch.optim.Optimizer:
+    """Only Muon asks for the parameters' names."""
+    is_named = getattr(make, "func", make) is Muon
+    return make(parameters.items() if is_named else parameters.values())
+
+
 class Part(LightningModule):
     """Trains `network` on `examples`. An epoch is just the stretch between two checkpoints.
     `optimizer` makes the optimiser from the parameters."""
@@ -59,16 +68,16 @@ class Part(LightningModule):
         super().__init__()
         self.network = network.to(memory_format=torch.channels_last)
         self._make_optimizer, self.loop = optimizer, loop
-        self.examples, self._val_examples = examples, val_examples
+        self.examples, self.val_examples = examples, val_examples
         self._losses: Tensor | float = 0.0
 
     @abstractmethod
-    def measure(self, batch: Batch) -> Metrics:
+    def shared_step(self, batch: Batch) -> Metrics:
         """The `loss` and whatever else is worth logging."""
 
     @torch.no_grad()
     def try_out(self, batch: Batch) -> None:
-        self.eval().measure(batch)
+        self.eval().shared_step(batch)
         self.train()
 
     def graph_input(self) -> Tensor | None:
@@ -97,7 +106,8 @@ class Part(LightningModule):
         # Lightning asks for workers, and to average a validation that all processes share.
         warnings.simplefilter("ignore", PossibleUserWarning)
         if not self.loop.workers:
-            self.examples.move_to(self.trainer.strategy.root_device)
+            for examples in (self.examples, self.val_examples):
+                examples.move_to(self.trainer.strategy.root_device)
         if self.loop.compile:
             self.compile_network(self.loop.compile)
 
@@ -105,7 +115,7 @@ class Part(LightningModule):
         self.network.compile(mode=mode)
 
     def training_step(self, batch: Batch) -> Tensor:
-        metrics = self.measure(batch)
+        metrics = self.shared_step(batch)
         self._losses = self._losses + metrics["loss"].detach()
         if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
             self.stop_if_diverged()
@@ -120,7 +130,7 @@ class Part(LightningModule):
 
     def validation_step(self, batch: Batch) -> None:
         size = len(next(iter(batch.values())))
-        for name, value in self.measure(batch).items():
+        for name, value in self.shared_step(batch).items():
             self.log(f"val/{name}", value, batch_size=size, prog_bar=name == "loss")
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
@@ -134,7 +144,7 @@ class Part(LightningModule):
         self.recall(memories[self.global_rank % len(memories)])
 
     def configure_optimizers(self) -> Any:
-        optimizer = self._make_optimizer(self.parameters())
+        optimizer = make_optimizer(self._make_optimizer, dict(self.named_parameters()))
         if isinstance(optimizer, ScaledRprop):
             optimizer.scale_to(self.network)
         elif isinstance(optimizer, torch.optim.Rprop):
@@ -162,7 +172,7 @@ class Part(LightningModule):
         )
 
     def val_dataloader(self) -> DataLoader[Batch]:
-        return DataLoader(self._val_examples, None, sampler=range(self.loop.val_batches))
+        return DataLoader(self.val_examples, None, sampler=range(self.loop.val_batches))
 
 
 class _NextBatches:

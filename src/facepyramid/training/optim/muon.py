@@ -4,28 +4,58 @@ K. Jordan et al., "Muon: an optimizer for hidden layers in neural networks", 202
 `torch.optim.Muon` takes only matrices, and leaves the other parameters to a second optimiser.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
-# A weight with fewer rows, such as an output layer's, is left to Adam: its rows should not be
-# forced to move equally.
-_MIN_ROWS = 17
+_ROWS_IN_UNNAMED_STATE = 17
 
 
 class Muon(torch.optim.AdamW):
     """Steps along the orthogonalised momentum, scaled to the size of an Adam step so that one
-    learning rate serves both kinds of parameter."""
+    learning rate serves both kinds of parameter.
 
-    def __init__(self, params: Iterable[Tensor], lr: float, weight_decay: float) -> None:
-        params = list(params)
-        hidden = [p for p in params if p.ndim > 1 and len(p) >= _MIN_ROWS]
-        others = [p for p in params if not any(p is each for each in hidden)]
-        groups = [{"params": others, "weight_decay": 0.0}, {"params": hidden, "momentum": 0.95}]
+    The `output_layers`, by a part of their names, are left to Adam: their rows should not be
+    forced to move equally.
+    """
+
+    def __init__(
+        self,
+        params: Iterable[tuple[str, Tensor]],
+        lr: float,
+        weight_decay: float,
+        output_layers: Sequence[str] = ("head", "readouts", "readout_bias"),
+    ) -> None:
+        named = dict(params)
+        self._parameters = list(named.values())
+        hidden = {
+            n: p for n, p in named.items() if p.ndim > 1 and not {*n.split(".")} & {*output_layers}
+        }
+        others = [p for name, p in named.items() if name not in hidden]
+        groups = [
+            {"params": others, "weight_decay": 0.0},
+            {
+                "params": list(hidden.values()),
+                "momentum": 0.95,
+                "output_layers": list(output_layers),
+            },
+        ]
         super().__init__(groups, lr, (0.9, 0.99), weight_decay=weight_decay, fused=True)
+        # Fused Adam would unscale float16's gradients itself, but only its own.
+        self._step_supports_amp_scaling = False
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        if "output_layers" not in state_dict["param_groups"][1]:  # It chose by the number of rows.
+            for is_hidden, group in enumerate(self.param_groups):
+                group["params"] = [
+                    p
+                    for p in self._parameters
+                    if is_hidden == (p.ndim > 1 and len(p) >= _ROWS_IN_UNNAMED_STATE)
+                ]
+        super().load_state_dict(state_dict)
 
     @torch.no_grad()
     def step(self, closure: Callable[[], Any] | None = None) -> Any:

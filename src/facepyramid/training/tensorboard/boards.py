@@ -48,7 +48,7 @@ def _states(part: Part, batch: Batch) -> list[State]:
     states: list[State] = []
     if isinstance(pyramid := getattr(part.network, "pyramid", None), Pyramid):
         with pyramid.register_forward_hook(lambda _, __, unrolled: states.extend(unrolled)):
-            part.measure(batch)
+            part.shared_step(batch)
     return states
 
 

@@ -26,6 +26,11 @@ class Cases(NamedTuple):
         return Cases(*(each[indices] for each in self))
 
 
+def grey(pictures: Tensor) -> Tensor:
+    """(N, H, W) or (N, H, W, 3) -> (N, H, W) floats."""
+    return pictures.float().mean(3) if pictures.ndim == 4 else pictures.float()
+
+
 def overlaid(cases: Cases) -> Tensor:
     """Targets in green and outputs in magenta, so that where they agree is white."""
     marks = torch.stack([cases.outputs, cases.targets, cases.outputs], 1).clamp(0, 1)

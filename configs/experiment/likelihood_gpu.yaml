@@ -1,0 +1,19 @@
+# @package _global_
+# The default model's likelihood: the pool, in batches that fill a GPU.
+defaults:
+  - likelihood
+  - override /data: pool
+
+steps: 24000
+steps_per_epoch: 2000
+val_batches: 8
+trainer:
+  precision: bf16-mixed
+optimizer:
+  lr: 0.003
+module:
+  replayed: 768
+  proposer: runs/scout
+  searched: 3000
+examples:
+  batch_size: 3328

@@ -1,0 +1,6 @@
+# @package _global_
+# A briefly trained proposer, so that the likelihoods need not wait for the real one.
+defaults:
+  - proposer_gpu
+
+steps: 2000
