@@ -14,9 +14,9 @@ HOPPER = "grace_hopper.jpg,train,222.5,191.5,306.9,187.4"
 
 @pytest.fixture
 def labelled(tmp_path):
-    def write(*rows):
+    def write(*rows, header=HEADER):
         shutil.copytree(PORTRAITS, tmp_path / "set", dirs_exist_ok=True)
-        (tmp_path / "set" / "faces.csv").write_text("\n".join([HEADER, *rows]))
+        (tmp_path / "set" / "faces.csv").write_text("\n".join([header, *rows]))
         return "set"
 
     return write
@@ -39,6 +39,21 @@ def test_evaluate_counts_a_miss_and_a_false_face_and_draws_them(run, labelled):
     _, lines, _ = run("evaluate", "set", "--split", "val", "-o", "report")
     assert table(lines)["d_eye <= 0.05"] == "100.0%"
     assert not Path("report/false.png").exists()
+
+
+def test_a_face_with_only_a_box_counts_for_ap_and_not_for_the_eyes(run, labelled):
+    header = f"{HEADER},box_x,box_y,box_w,box_h,ignore"
+    rows = f"{ASTRONAUT},176,62,98,116,", "grace_hopper.jpg,train,,,,,172,112,184,220,"
+    missed = "grace_hopper.jpg,train,,,,,10,500,40,40,"
+    measures = table(run("evaluate", labelled(*rows, missed, header=header), "-o", "report")[1])
+    assert measures.items() >= {"faces": "1", "false faces": "0", "AP": "66.7%"}.items()
+    measures = table(run("evaluate", "set", "--split", "train", "-o", "report")[1])
+    assert measures.items() >= {"faces": "2", "found": "50.0%", "AP": "50.0%"}.items()
+    assert run("data", "check", "set", "-o", "sheet.png")[1][4].split() == ["all", "2", "3", "43.5"]
+
+    region = "grace_hopper.jpg,train,,,,,0,0,500,500,1"
+    measures = table(run("evaluate", labelled(rows[0], region, missed, header=header))[1])
+    assert measures.items() >= {"faces": "1", "false faces": "0", "AP": "50.0%"}.items()
 
 
 def test_evaluate_names_an_empty_split(run, labelled):

@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import ExifTags, Image
 from scipy.io import savemat
 
 from facepyramid import InputError
 from facepyramid.cli import main
+from facepyramid.data.formats.originals import prepare
+from facepyramid.data.formats.sets import read_set
 from facepyramid.data.formats.wider import read_box_file, read_point_file, read_wider
 from facepyramid.data.synthetic.motion import PORTRAITS
 
@@ -109,3 +112,19 @@ def test_evaluate_scores_each_level_of_a_listed_part(wider, capfd):
     measures = json.loads(capfd.readouterr().out)
     expected = {"pictures": 1, "ap_easy": 0, "ap_medium": 1, "ap_hard": 0.5, "false_faces": 0}
     assert measures.items() >= expected.items()
+
+
+def test_prepare_joins_boxes_and_points_and_keeps_the_stored_pixels(wider, tmp_path):
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    Image.new("RGB", (40, 20)).save(wider / "WIDER_train/images/0--Parade/absent.jpg", exif=exif)
+    labels = wider / "wider_face_split" / "wider_face_train_bbx_gt.txt"
+    labels.write_text(BOXES.replace("2 0 0 0 1 1", "2 0 0 1 1 1"))
+    (line,) = prepare([wider], tmp_path / "data")
+    assert line.endswith("wider: 3 pictures, 3 faces")
+    astronaut, faceless, hopper = read_set(tmp_path / "data" / "wider")
+    assert astronaut.path.read_bytes() == (PORTRAITS / "astronaut.jpg").read_bytes()
+    assert astronaut.faces[0, [0, 3]].tolist() == [203.5 + 101j, 222.5 + 143j]
+    assert astronaut.details["box"][0].tolist() == [175.5, 61.5, 98, 116]
+    assert astronaut.details["ignore"].tolist() == [0, 1]
+    assert (faceless.pixels().shape[:2], len(faceless.faces)) == ((20, 40), 0)
+    assert np.isnan(hopper.faces).all()

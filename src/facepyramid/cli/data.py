@@ -3,6 +3,7 @@
 examples:
   facepyramid data check my-faces/ -o sheet.jpg
   facepyramid data prepare train.zip MTFL.zip -o data/
+  facepyramid data prepare WIDER_train.zip wider_face_split.zip label.txt -o data/
 """
 
 import argparse
@@ -24,7 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     check.add_argument("set", type=Path, help=common.SET_HELP)
     check.add_argument("-o", "--output", type=Path, help="draw a contact sheet into this picture")
     outputs.add_overwrite(check)
-    prepare = actions.add_parser("prepare", help="convert CUHK, MTFL, Caltech and BioID")
+    prepare = actions.add_parser(
+        "prepare", help="convert CUHK, MTFL, Caltech, BioID and WIDER FACE"
+    )
     prepare.add_argument(
         "sources", nargs="+", type=Path, metavar="SOURCE", help="an archive, folder or label file"
     )
@@ -46,6 +49,7 @@ def _prepare(arguments: argparse.Namespace) -> int:
 def _check(arguments: argparse.Namespace) -> int:
     from facepyramid.data.formats.checking import faults
     from facepyramid.data.formats.sets import read_labelled, read_set
+    from facepyramid.evaluation.stills import has_eyes
     from facepyramid.media.output.contact_sheet import Cell, contact_sheet
 
     pictures = read_labelled(arguments.set)
@@ -55,8 +59,8 @@ def _check(arguments: argparse.Namespace) -> int:
     print(f"{'split':6}{'pictures':>10}{'faces':>10}{'median eye distance':>22}")
     for split in ("train", "val", "test", None):
         own = read_set(arguments.set, split) if split else pictures
-        distances = [abs(face[1] - face[0]) for picture in own for face in picture.faces]
-        median = f"{np.median(distances):.1f}" if distances else "-"
+        distances = np.array([abs(face[1] - face[0]) for picture in own for face in picture.faces])
+        median = f"{np.nanmedian(distances):.1f}" if np.isfinite(distances).any() else "-"
         print(f"{split or 'all':6}{len(own):10}{len(distances):10}{median:>22}")
 
     faulty, sound = pictures[:0], pictures[:0]
@@ -70,13 +74,13 @@ def _check(arguments: argparse.Namespace) -> int:
     if output:
         cells: list[Cell] = []
         for picture in faulty[: _SHOWN // 2] + sound[:: max(len(sound) // _SHOWN, 1)]:
-            if len(cells) < _SHOWN and len(picture.faces):
+            if len(cells) < _SHOWN and len(drawn := picture.faces[has_eyes(picture.faces)]):
                 try:
                     cells.append(
                         Cell(
                             picture.pixels(),
                             picture.path.name,
-                            picture.faces[0],
+                            drawn[0],
                             np.empty(0, complex),
                         )
                     )

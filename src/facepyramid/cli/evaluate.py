@@ -104,13 +104,19 @@ def _report(measures: "list[Measure]", json_file: str | None, guard: Guard) -> N
 
 def _wider(arguments: argparse.Namespace, options: dict[str, Any]) -> "list[Measure]":
     from facepyramid.data.formats.wider import read_wider
-    from facepyramid.evaluation import boxes, measures, subsets
+    from facepyramid.evaluation import measures, subsets
 
     if arguments.output:
         raise InputError("--output draws the eyes' errors, and WIDER FACE has only boxes")
     pictures = subsets.listed(read_wider(arguments.set, arguments.split or "val"), arguments.only)
-    eager = Detector(**options | {"min_confidence": boxes.LOW_CONFIDENCE})
-    return measures.of_wider(common.with_progress(pictures, "picture"), Detector(**options), eager)
+    return measures.of_wider(common.with_progress(pictures, "picture"), *_detectors(options))
+
+
+def _detectors(options: dict[str, Any]) -> tuple[Detector, Detector]:
+    """The one that was asked for, and the one that average precision is taken with."""
+    from facepyramid.evaluation.boxes import LOW_CONFIDENCE
+
+    return Detector(**options), Detector(**options | {"min_confidence": LOW_CONFIDENCE})
 
 
 def _pictures(arguments: argparse.Namespace, options: dict[str, Any]) -> "list[Measure]":
@@ -122,12 +128,13 @@ def _pictures(arguments: argparse.Namespace, options: dict[str, Any]) -> "list[M
     if folder := arguments.output:
         inputs = [Path(str(each.path)) for each in pictures]
         arguments.guard.check([folder / name for name in PICTURES], inputs)
-    report = Report.of(Detector(**options), common.with_progress(pictures, "picture"))
+    usual, eager = _detectors(options)
+    report = Report.of(usual, common.with_progress(pictures, "picture"))
     if folder:
         report.draw(folder)
         for path in filter(Path.is_file, (folder / name for name in PICTURES)):
             seal(path)
-    return measures.of_points(report)
+    return measures.of_set(report, eager)
 
 
 def _clip(arguments: argparse.Namespace, options: dict[str, Any]) -> "list[Measure]":

@@ -35,6 +35,12 @@ def iou(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return shared / np.maximum(a[2] * a[3] + b[2] * b[3] - shared, 1e-12)
 
 
+def centred_in(boxes: np.ndarray, regions: np.ndarray) -> np.ndarray:
+    """For each box, whether its centre is in one of the regions."""
+    within = (boxes[:, :2] + boxes[:, 2:] / 2)[:, None] - regions[:, :2]
+    return ((within >= 0) & (within <= regions[:, 2:])).all(2).any(1)
+
+
 @dataclass(frozen=True)
 class Matches:
     """How one picture's detections, surest first, lie on its labelled faces."""

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from facepyramid.data.formats.tracks import Tracks
 from facepyramid.data.formats.wider import WiderPicture
 from facepyramid.evaluation import boxes
@@ -27,10 +29,25 @@ class Measure(NamedTuple):
         return self.name.lower().replace(" <= ", " ").replace(" ", "_")
 
 
-def of_points(report: Report) -> list[Measure]:
-    result = report.score()
+def of_set(report: Report, eager: _Detector) -> list[Measure]:
+    """Those of the points, and those of the boxes in the pictures whose faces all have one.
+    Average precision is that of the `eager` detector, whose threshold is low."""
+    measures = [Measure("pictures", len(report.results)), *_of_points(report)]
+    boxed = [each for each in report.results if not np.isnan(each[0].details["box"]).any()]
+    if any(len(picture.faces) for picture, _ in boxed):
+        found = Report(boxed).box_matches()
+        candidates = Report.of(eager, (picture for picture, _ in boxed)).box_matches()
+        counted = [np.ones(len(each.best), bool) for each in found]
+        measures.append(Measure("AP", boxes.average_precision(candidates, counted), _SHARE))
+        taken = {each.name for each in measures}
+        measures += [each for each in _of_boxes(found, counted) if each.name not in taken]
+    return measures
+
+
+def _of_points(report: Report) -> list[Measure]:
+    if not len((result := report.score()).errors):
+        return []
     return [
-        Measure("pictures", len(report.results)),
         Measure("faces", len(result.errors)),
         *(Measure(f"d_eye <= {limit}", result.within(limit), _SHARE) for limit in THRESHOLDS),
         Measure("found", result.found, _SHARE),
@@ -39,30 +56,32 @@ def of_points(report: Report) -> list[Measure]:
     ]
 
 
+def _of_boxes(found: Sequence[Matches], counted: Sequence[np.ndarray]) -> list[Measure]:
+    share, median_iou = boxes.recall(found, counted)
+    return [
+        Measure("faces", int(sum(own.sum() for own in counted))),
+        Measure("found", share, _SHARE),
+        Measure("false faces", boxes.false_faces(found)),
+        Measure("median IoU", median_iou, ".2f"),
+    ]
+
+
 def of_wider(pictures: Iterable[WiderPicture], usual: _Detector, eager: _Detector) -> list[Measure]:
-    """Average precision is that of the `eager` detector, whose threshold is low. The faces that
-    the `usual` one should find are the medium ones."""
+    """Average precision is the `eager` detector's. The `usual` one should find the medium faces."""
     found, candidates = [], []
-    levels: dict[str, list] = {}
+    levels: dict[str, list[np.ndarray]] = {}
     for picture in pictures:
         pixels = picture.pixels()
         found.append(Matches.of(Detections.of(usual(pixels)), picture.boxes))
         candidates.append(Matches.of(Detections.of(eager(pixels)), picture.boxes))
         for name, own in picture.levels.items():
             levels.setdefault(name, []).append(own)
+    precisions = (
+        Measure(f"AP {name}", boxes.average_precision(candidates, own), _SHARE)
+        for name, own in levels.items()
+    )
     counted = levels.get("medium") or levels["all"]
-    share, median_iou = boxes.recall(found, counted)
-    return [
-        Measure("pictures", len(found)),
-        *(
-            Measure(f"AP {name}", boxes.average_precision(candidates, own), _SHARE)
-            for name, own in levels.items()
-        ),
-        Measure("faces", int(sum(own.sum() for own in counted))),
-        Measure("found", share, _SHARE),
-        Measure("median IoU", median_iou, ".2f"),
-        Measure("false faces", boxes.false_faces(found)),
-    ]
+    return [Measure("pictures", len(found)), *precisions, *_of_boxes(found, counted)]
 
 
 def of_clip(found: Sequence[Sequence[Face]], truth: Mapping[int, Tracks]) -> list[Measure]:

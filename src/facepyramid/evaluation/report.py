@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from facepyramid.data.formats.labels import LANDMARKS, LabelledPicture
-from facepyramid.evaluation.stills import Score, eyes_of, match, score
+from facepyramid.evaluation.boxes import FOUND_IOU, Detections, Matches, centred_in, iou
+from facepyramid.evaluation.stills import Score, eyes_of, has_eyes, match, score
 from facepyramid.face import Face
 from facepyramid.media.files import written_whole
 from facepyramid.media.images.pictures import write_picture
@@ -35,8 +37,19 @@ class Report:
         return cls([(each, detector(each.pixels())) for each in pictures])
 
     def score(self) -> Score:
-        found = ([face.points for face in faces] for _, faces in self.results)
-        return score(found, (picture.faces for picture, _ in self.results))
+        judged = [_for_eyes(*result) for result in self.results]
+        found = ([face.points for face in faces] for _, faces in judged)
+        return score(found, (labels for labels, _ in judged))
+
+    def box_matches(self) -> list[Matches]:
+        """For pictures whose faces all have boxes. Only their sure labels are matched."""
+        matches = []
+        for picture, faces in self.results:
+            found, boxes, sure = Detections.of(faces), picture.details["box"], _sure(picture)
+            on_labels = iou(found.boxes, boxes[sure]).max(1, initial=0) >= FOUND_IOU
+            kept = on_labels | ~centred_in(found.boxes, boxes[~sure])
+            matches.append(Matches.of(Detections(*(each[kept] for each in found)), boxes[sure]))
+        return matches
 
     def normalised_mean_error(self) -> float:
         """NME: a found face's mean error at its labelled landmarks, over its labelled eye
@@ -70,15 +83,30 @@ class Report:
 
     def _cases(self) -> Iterator[_Case]:
         """Each labelled face with its d_eye, and each false one with its confidence."""
-        for picture, faces in self.results:
+        for picture, reported in self.results:
+            labels, faces = _for_eyes(picture, reported)
             points = [face.points for face in faces]
-            pairs = match(eyes_of(points), picture.faces[:, :2])
+            pairs = match(eyes_of(points), labels[:, :2])
             matched = {label: (error, np.array(points[n])) for n, label, error in pairs}
-            for label, labelled in enumerate(picture.faces):
+            for label, labelled in enumerate(labels):
                 error, found = matched.get(label, (np.inf, _NONE))
                 yield error, picture, labelled, found
             for n in sorted(set(range(len(faces))) - {pair[0] for pair in pairs}):
                 yield faces[n].confidence, picture, _NONE, np.array(points[n])
+
+
+def _sure(picture: LabelledPicture) -> np.ndarray:
+    """For each label, whether it is a face that must be found."""
+    return (picture.details["ignore"] == 0) & (picture.details["confidence"] >= 0.5)
+
+
+def _for_eyes(picture: LabelledPicture, faces: list[Face]) -> tuple[Points, list[Face]]:
+    """The sure labels that have eyes, and the faces but for those that lie on another label."""
+    scored, eyes = _sure(picture) & has_eyes(picture.faces), eyes_of([f.points for f in faces])
+    kept = ~centred_in(Detections.of(faces).boxes, picture.details["box"][~scored])
+    kept[[n for n, *_ in match(eyes, picture.faces[~scored, :2])]] = False
+    kept[[n for n, *_ in match(eyes, picture.faces[scored, :2])]] = True
+    return picture.faces[scored], list(compress(faces, kept))
 
 
 def _draw_curve(result: Score, path: Path) -> None:

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 from tqdm import tqdm
 
-from facepyramid.data.formats import sheets
+from facepyramid.data.formats import sheets, wider
 from facepyramid.data.formats.bioid import read_bioid
 from facepyramid.data.formats.labels import POINTS, UNLABELLED, face_of
 from facepyramid.errors import InputError
@@ -24,15 +24,27 @@ from facepyramid.media.files import folder_written_whole
 from facepyramid.media.images.pictures import read_pixels
 from facepyramid.pose import Points
 
-_Labels = Iterator[tuple[str, str, list[complex]]]  # a picture's name, its split and one face
+_NO_POINTS = [UNLABELLED] * len(POINTS)
+_BOX_COLUMNS = ("box_x", "box_y", "box_w", "box_h", "ignore")
+
+
+class _Label(NamedTuple):
+    picture: str
+    split: str
+    points: list[complex]
+    details: tuple[float, ...] = ()  # for its set's `columns`
+
+
+_Labels = Iterator[_Label]
 
 
 class _Original(NamedTuple):
     name: str
     label_file: str
-    read: Callable[[Path], _Labels]
-    longest_side: int
+    read: Callable[[Path, list[Path]], _Labels]  # takes the label file, and all the files
+    longest_side: float
     eye_distance: float  # Pictures are shrunk until their smallest face's is at most this.
+    columns: tuple[str, ...] = ()  # besides the points'
 
 
 def prepare(sources: Sequence[Path], output: Path) -> Iterator[str]:
@@ -58,7 +70,7 @@ def prepare(sources: Sequence[Path], output: Path) -> Iterator[str]:
                 )
             yield f"{output / 'bioid'}: {len(pictures)} pictures"
         for original in found:
-            if not (labels_read := list(original.read(named[original.label_file.lower()]))):
+            if not (labels_read := list(original.read(named[original.label_file.lower()], files))):
                 raise InputError(f"{original.label_file}: holds no labels")
             with folder_written_whole(output / original.name) as folder:
                 counts = _convert(original, labels_read, files, folder)
@@ -82,16 +94,11 @@ def _unpacked(source: Path, scratch: Path) -> list[Path]:
     return sorted(file for file in scratch.rglob("*") if file.is_file() and file.name[0] != ".")
 
 
-def _convert(
-    original: _Original,
-    labels: Iterable[tuple[str, str, list[complex]]],
-    files: list[Path],
-    folder: Path,
-) -> str:
+def _convert(original: _Original, labels: Iterable[_Label], files: list[Path], folder: Path) -> str:
     by_name = {"/".join(file.parts[-depth:]).lower(): file for file in files for depth in (1, 2)}
-    faces: dict[tuple[str, str], list[list[complex]]] = {}
-    for name, split, face in labels:
-        faces.setdefault((name, split), []).append(face)
+    faces: dict[tuple[str, str], list[_Label]] = {}
+    for label in labels:
+        faces.setdefault((label.picture, label.split), []).append(label)
     rows, seen = [], set()
     (folder / "images").mkdir()
     for (name, split), own in tqdm(faces.items(), original.name, disable=None):
@@ -102,20 +109,37 @@ def _convert(
         # A picture that occurs twice could otherwise stand in both splits.
         if (digest := hashlib.sha256(sheets.content(file)).digest()) not in seen:
             seen.add(digest)
-            image = f"images/{len(seen):05}.webp"
-            points = _shrink(file, np.array(own), original, folder / image)
-            rows += [[image, split, *map(_cell, face.view(float))] for face in points]
+            points, is_kept = np.array([label.points for label in own]), _is_kept(file, original)
+            image = f"images/{len(seen):05}{file.suffix.lower() if is_kept else '.webp'}"
+            if is_kept:
+                shutil.copyfile(file, folder / image)
+            else:
+                points = _shrink(file, points, original, folder / image)
+            for face, label in zip(points, own, strict=True):
+                rows.append([image, split, *map(_cell, (*face.view(float), *label.details))])
     with (folder / "faces.csv").open("w", newline="", encoding="utf-8") as table:
         header = ["image", "split", *(f"{point}_{axis}" for point in POINTS for axis in "xy")]
-        csv.writer(table).writerows([header, *rows])
-    return f"{len(seen)} pictures, {len(rows)} faces"
+        csv.writer(table).writerows([[*header, *original.columns], *rows])
+    return f"{len(seen)} pictures, {sum(any(row[2:]) for row in rows)} faces"
+
+
+def _is_kept(file: Path, original: _Original) -> bool:
+    """A picture that needs no shrinking is copied, unless its EXIF data would turn it."""
+    if min(original.longest_side, original.eye_distance) < math.inf:
+        return False
+    try:
+        with Image.open(file) as stored:
+            return stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
+    except OSError as error:
+        raise InputError.about(file.name, error) from error
 
 
 def _shrink(file: Path, points: Points, original: _Original, target: Path) -> Points:
     with Image.open(io.BytesIO(sheets.content(file))) as stored:
         stored.getexif().clear()  # The labels refer to the pixels as they are stored.
         image = Image.fromarray(read_pixels(stored))
-    smallest = abs(points[:, 1] - points[:, 0]).min()
+    distances = abs(points[:, 1] - points[:, 0])
+    smallest = min(distances[distances > 0], default=1)
     zoom = min(original.longest_side / max(image.size), original.eye_distance / smallest, 1)
     width, height = (max(round(side * zoom), 1) for side in image.size)
     image.resize((width, height), Image.Resampling.LANCZOS).save(target, quality=90)
@@ -139,33 +163,56 @@ def _lines(path: Path, count: int) -> Iterator[tuple[str, np.ndarray]]:
             yield words[0].replace("\\", "/"), numbers
 
 
-def _five(points: Points) -> list[complex]:
+def _five(points: Points, has_box: bool = False) -> list[complex]:
     right_eye, left_eye, nose, *corners = points.tolist()
-    return face_of([right_eye, left_eye, nose, UNLABELLED, *corners])
+    return face_of([right_eye, left_eye, nose, UNLABELLED, *corners], has_box)
 
 
-def _cuhk(path: Path) -> _Labels:
+def _cuhk(path: Path, _: list[Path]) -> _Labels:
     for split, file in (("train", path), ("val", path.with_name("testImageList.txt"))):
         for name, numbers in _lines(file, 14):
-            yield name, split, _five(numbers[4:].view(complex))
+            yield _Label(name, split, _five(numbers[4:].view(complex)))
 
 
-def _mtfl(path: Path) -> _Labels:
+def _mtfl(path: Path, _: list[Path]) -> _Labels:
     for n, (name, numbers) in enumerate(_lines(path, 14)):
-        yield name, "train" if n % 5 else "val", _five(numbers[:5] - 1 + 1j * (numbers[5:10] - 1))
+        points = _five(numbers[:5] - 1 + 1j * (numbers[5:10] - 1))
+        yield _Label(name, "train" if n % 5 else "val", points)
 
 
-def _caltech(path: Path) -> _Labels:
+def _caltech(path: Path, _: list[Path]) -> _Labels:
     splits: dict[str, str] = {}
     for name, numbers in _lines(path, 8):
         split = splits.setdefault(name, "train" if len(splits) % 10 else "val")
         points = (numbers - 1).view(complex).tolist()
         if points[0] != points[1]:
-            yield name, split, [*points, UNLABELLED, UNLABELLED]
+            yield _Label(name, split, [*points, UNLABELLED, UNLABELLED])
+
+
+def _wider(path: Path, files: list[Path]) -> _Labels:
+    """Only the train part: the val part is for scoring, which reads it as it is distributed."""
+    marked = next(filter(wider.is_point_file, files), None)
+    landmarks = wider.read_point_file(marked) if marked else {}
+    for n, picture in enumerate(wider.read_box_file(path, Path())):
+        name, split = picture.name, "train" if n % 10 else "val"
+        by_box = {tuple(box): own for box, own in zip(*landmarks.get(name, ((), ())), strict=True)}
+        sized = picture.boxes[:, 2:].min(1) > 0
+        for box, invalid in zip(
+            picture.boxes[sized], picture.attributes["invalid"][sized], strict=True
+        ):
+            points = (
+                _five(by_box[key], has_box=True) if (key := tuple(box)) in by_box else _NO_POINTS
+            )
+            yield _Label(name, split, points, (*box, invalid))
+        if not len(picture.boxes):
+            yield _Label(name, split, _NO_POINTS, (math.nan,) * len(_BOX_COLUMNS))
 
 
 _ORIGINALS = (
     _Original("cuhk", "trainImageList.txt", _cuhk, 320, math.inf),
     _Original("aflw", "testing.txt", _mtfl, 150, math.inf),
     _Original("caltech", "WebFaces_GroundThruth.txt", _caltech, 480, 28),
+    _Original(
+        "wider", wider.BOX_FILE.format(split="train"), _wider, math.inf, math.inf, _BOX_COLUMNS
+    ),
 )

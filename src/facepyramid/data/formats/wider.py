@@ -18,7 +18,6 @@ from facepyramid.pose import Points
 ATTRIBUTES = ("blur", "expression", "illumination", "invalid", "occlusion", "pose")
 LEVELS = ("easy", "medium", "hard")
 BOX_FILE = "wider_face_{split}_bbx_gt.txt"
-POINT_FILES = ("train_landmarks.txt", "label.txt")
 _TO_CENTRES = (0.5, 0.5, 0, 0)
 
 _Lines = Iterator[tuple[int, str]]
@@ -37,7 +36,15 @@ class WiderPicture:
 
 
 def is_wider(path: Path) -> bool:
-    return any((path / f"WIDER_{split}").is_dir() for split in ("train", "val"))
+    """A `faces.csv` in the folder comes first."""
+    splits = (path / f"WIDER_{split}" for split in ("train", "val"))
+    return any(map(Path.is_dir, splits)) and not (path / "faces.csv").exists()
+
+
+def is_point_file(path: Path) -> bool:
+    """RetinaFace's archive has a `label.txt` for each split, but points only for `train`."""
+    is_train_labels = path.name == "label.txt" and path.parent.name not in ("val", "test")
+    return is_train_labels or path.name == "train_landmarks.txt"
 
 
 def read_wider(folder: Path, split: str = "val") -> list[WiderPicture]:
