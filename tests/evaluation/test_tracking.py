@@ -75,12 +75,13 @@ def test_a_face_that_does_not_count_may_be_reported_or_not():
         min_size=1,
     ),
     st.sampled_from(["\n", "\r\n", "\n\n"]),
+    st.sampled_from([",", ", ", ";", "\t", " "]),
 )
-def test_a_table_and_mot_text_read_alike(tmp_path_factory, boxes, end):
+def test_a_table_and_mot_text_read_alike(tmp_path_factory, boxes, end, gap):
     table, mot = ["Frame;ID;X;Y;W;H"], []
     for (frame, id), (x, y, w, h) in boxes.items():
         table.append(f"{frame};person {id};{x};{y};{w};{h}".replace(".", ","))
-        mot.append(f"{frame + 1}, {id + 1}, {x + 1}, {y + 1}, {w}, {h}, 1, -1, -1, -1")
+        mot.append(gap.join(map(str, (frame + 1, id + 1, x + 1, y + 1, w, h, 1, -1, -1, -1))))
     path, order = tmp_path_factory.getbasetemp() / "tracks", list({id: 0 for _, id in boxes})
     for lines in (table, mot):
         path.write_bytes(end.join(lines).encode("utf-8-sig"))
@@ -103,6 +104,8 @@ def test_mot_text_labels_its_empty_frames_and_marks_what_does_not_count(tmp_path
         ("0,1,5,5,9,9,1", "line 1: frames count from 1"),
         ("1,1,5,5,9,9,1\n2,1,5,5", "line 2: expected a frame, an id"),
         ("frame,id,x,y,w,h\n0,a,5,5,9,9\n0,a,1,1,9,9", "line 3: id a is in that frame already"),
+        ("1,1,,5,9,9,1,-1,-1,-1", "line 1: expected a frame, an id"),
+        ("0,5,5,9,9", "a table starts with the header"),
         ("frame,id,x,y,w\n0,a,5,5,9", "no column h"),
     ],
 )

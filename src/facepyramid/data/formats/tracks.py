@@ -1,6 +1,6 @@
 """A clip's labelled tracks: a table with the columns `frame,id,x,y,w,h`, or MOT Challenge text."""
 
-import re
+import csv
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -12,7 +12,6 @@ from facepyramid.data.formats.labels import read_boxes
 from facepyramid.errors import InputError
 
 _COLUMNS = ("frame", "id", "x", "y", "w", "h")
-_MOT_LINE = re.compile(r"[-+.\d]+([,\s]+[-+.\deE]+){5,}[,\s]*")
 
 _Face = tuple[list[float], bool]  # its box, and whether it counts
 _Rows = Iterator[tuple[int, float, str, _Face]]  # the line, the frame and the id of each face
@@ -36,7 +35,7 @@ def read_tracks(path: Path) -> dict[int, Tracks]:
     """By frame, from 0. A table labels the frames that it names, and without the column `id` it
     follows one face. MOT text labels every frame up to its last."""
     lines = [line.strip() for line in sheets.text(path).splitlines()]
-    is_mot = bool(_MOT_LINE.fullmatch(next(filter(None, lines), "")))
+    is_mot = not any("frame" in line.lower() for line in lines)  # It has no header.
     if not is_mot and not any("id" in row for _, row in sheets.rows(path, _COLUMNS[:1])):
         return {frame: Tracks.of({0: (box, True)}) for frame, box in read_boxes(path).items()}
     frames: dict[int, dict[int, _Face]] = {}
@@ -48,6 +47,8 @@ def read_tracks(path: Path) -> dict[int, Tracks]:
         if (number := numbers.setdefault(id, len(numbers))) in faces:
             raise InputError(f"{path}, line {line}: id {id} is in that frame already")
         faces[number] = face
+    if not frames:
+        raise InputError(f"{path}: holds no boxes")
     labelled = range(max(frames) + 1) if is_mot else sorted(frames)
     return {frame: Tracks.of(frames.get(frame, {})) for frame in labelled}
 
@@ -61,7 +62,8 @@ def _table_rows(path: Path) -> _Rows:
 def _mot_rows(path: Path, lines: list[str]) -> _Rows:
     """Frames and pixels count from 1. A seventh number of 0 marks a face that does not count."""
     for line, text in enumerate(lines, 1):
-        if words := text.replace(",", " ").split():
+        delimiter = next((each for each in ";\t," if each in text), " ")
+        if any(words := next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))):
             frame, id, x, y, w, h, counts = _numbers(path, line, [*words, "1"][:7], 7)
             yield line, frame - 1, f"{id:.0f}", ([x - 1, y - 1, w, h], counts != 0)
 
@@ -70,5 +72,7 @@ def _numbers(path: Path, line: int, cells: list[str], count: int = 5) -> list[fl
     try:
         return np.reshape([sheets.number(cell) for cell in cells], count).tolist()
     except ValueError as error:
-        message = f"{path}, line {line}: expected a frame, an id, and a box of numbers such as 12.5"
-        raise InputError(message) from error
+        raise InputError(
+            f"{path}, line {line}: expected a frame, an id, and a box of numbers such as 12.5; "
+            "a table starts with the header frame,x,y,w,h, and id for several faces"
+        ) from error
