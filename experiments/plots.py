@@ -4,7 +4,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from facepyramid.data.synthetic.motion import PORTRAIT_EYES, PORTRAITS
-from facepyramid.media.images.pictures import read_grey
+from facepyramid.media.images.pictures import read_picture
 
 plt.switch_backend("agg")
 plt.rcParams.update(
@@ -22,7 +22,7 @@ plt.rcParams.update(
 
 def portrait(name):
     """A shipped portrait and its eyes: no figure may show a picture from the research sets."""
-    return read_grey(PORTRAITS / name), np.array(PORTRAIT_EYES[name])
+    return read_picture(PORTRAITS / name, colour=False), np.array(PORTRAIT_EYES[name])
 
 
 def panels(*labels):

@@ -9,7 +9,7 @@ import numpy as np
 from facepyramid.data.augment.turning import Turning
 from facepyramid.data.formats.labels import read_backgrounds
 from facepyramid.data.synthetic.motion import Actor, render
-from facepyramid.media.images.pictures import read_grey
+from facepyramid.media.images.pictures import read_picture
 from facepyramid.pose import Pose
 
 SIZE, FRAMES = 400 + 300j, 120
@@ -76,7 +76,7 @@ def hindered_clips(data, sets, count):
         swing = np.sin(np.linspace(0, np.pi, FRAMES)).clip(max=0.9) / 0.9
         yaws = swing * rng.uniform(0.9, 1.4) * rng.choice([-1, 1]) * (number % 2)
         turning = Turning(np.repeat(still.faces[:1], FRAMES, 0), yaws + 1e-6)
-        heads = turning.pictures([read_grey(still.path)] * FRAMES)
+        heads = turning.pictures([read_picture(still.path, colour=False)] * FRAMES)
         cover = cv2.resize(colour(rng.choice(backgrounds))[..., 1], (256, 256))
         towards, depth = cmath.rect(1, rng.uniform(0, 7)), rng.uniform(1.8, 3.6) * (1 - number % 2)
         drift, light = rng.uniform(0.02, 0.1, 2), rng.choice([1, 0.5])

@@ -57,4 +57,4 @@ def test_a_box_touches_its_oval_on_all_sides(scale, roll, log_aspect):
     stretch = np.exp(log_aspect / 2)
     outline = pose.place(0.3j + np.cos(angles) / stretch + 1.1j * stretch * np.sin(angles))
     edges = outline.real.min(), outline.imag.min(), outline.real.max(), outline.imag.max()
-    np.testing.assert_allclose(Oval(0.3, 1, 1.1).box(pose, log_aspect), edges, atol=scale / 1e4)
+    np.testing.assert_allclose(Oval(0.3, 1, 1.1).box(*pose, log_aspect), edges, atol=scale / 1e4)

@@ -15,10 +15,12 @@ from facepyramid.face import d_eye
 from facepyramid.fpga import trace_ascent
 from facepyramid.fpga.coarse_to_fine import STEPS_FROM_SCAN
 from facepyramid.fpga.gaussian import Moments
-from facepyramid.inference.finders import open_finder
-from facepyramid.inference.patches import cut_patches
-from facepyramid.inference.windows import Windows
-from facepyramid.media.images.pictures import read_grey
+from facepyramid.inference.detection.autograd import Windows
+from facepyramid.inference.detection.detections import Detections
+from facepyramid.inference.detection.patches import cut_patches
+from facepyramid.inference.methods import open_method
+from facepyramid.inference.runtime.model import PatchShape
+from facepyramid.media.images.pictures import read_picture
 from facepyramid.pose import MEAN_FACE, Pose
 
 FINE_ONLY, COARSE_TO_FINE = (0, 15), (6, 9)
@@ -47,7 +49,7 @@ def greys(faces):
 
 def patches_at(likelihood, pictures, poses):
     cut = [
-        cut_patches(picture, [pose], likelihood.size, likelihood.span)
+        cut_patches(picture, [pose], PatchShape(likelihood.size, likelihood.span))
         for picture, pose in zip(pictures, poses, strict=True)
     ]
     return torch.from_numpy(np.concatenate(cut)).float()
@@ -81,9 +83,9 @@ def displaced_eyes(gaussians, pictures, eyes):
 
 def draw_basins(gaussians, pictures, eyes, path):
     def learned(ascent):
-        finder = open_finder(facepyramid.Options(ascent=ascent))
+        method = open_method(facepyramid.Options(ascent=ascent))
         return lambda starts: [
-            finder.align(picture, [start])[0].pose
+            method.align([picture], Detections.at([start])).poses[0]
             for picture, start in zip(pictures, starts, strict=True)
         ]
 
@@ -128,7 +130,7 @@ def draw_fig_1(gaussians, path):
         view = Pose(truth.centre, truth.scale)
         for column, step in enumerate((0, 5, 15)):
             axis, (pose,) = figure.add_subplot(grid[row, column]), window.in_picture(poses[[step]])
-            axis.imshow(cut_patches(picture, [view], 160, 4)[0], extent=(-2, 2, 2, -2))
+            axis.imshow(cut_patches(picture, [view], PatchShape(160, 4))[0], extent=(-2, 2, 2, -2))
             square = fine.span / 2 * np.array([1 + 1j, 1 - 1j, -1 - 1j, -1 + 1j, 1 + 1j])
             for points, style in ((square, "-"), (MEAN_FACE[:2], "+")):
                 shown = (pose.place(points) - view.centre) / view.axis
@@ -139,17 +141,17 @@ def draw_fig_1(gaussians, path):
     plots.save(figure, path)
 
 
-def candidates(finder, picture, eyes=None):
+def candidates(method, picture, eyes=None):
     """The scan's finds, each with its picture: all, or the surest one on the given eyes."""
-    proposals = finder.search.everywhere(picture, 24, 45)
+    proposals = list(method.scan([picture]))
     if eyes is not None:
         on_face = [each for each in proposals if d_eye(eyes_at([each.pose]), eyes) <= 0.5]
         proposals = sorted(on_face, key=lambda each: -each.logit)[:1]
     return [(picture, each) for each in proposals]
 
 
-def draw_roc(finder, faces, others, path):
-    gaussians, scores = finder.gaussians, []
+def draw_roc(method, faces, others, path):
+    gaussians, scores = method.gaussians, []
     for group in (faces, others):
         pictures, starts = [each[0] for each in group], [each[1].pose for each in group]
         before, after = (
@@ -188,17 +190,18 @@ def main():
     arguments = parser.parse_args()
     train, test = (SingleFaces(arguments.data / "bioid", split) for split in ("train", "test"))
     pictures, eyes = greys(test), test.points[:, :2]
-    finder = open_finder(facepyramid.Options(model="park"))
+    method = open_method(facepyramid.Options(model="park", min_eye_distance=24))
 
-    displaced_eyes(fitted_on(train, finder.gaussians), pictures, eyes)
-    draw_fig_1(finder.gaussians, arguments.figures / "park-1.webp")
-    draw_basins(finder.gaussians, pictures[::3], eyes[::3], arguments.figures / "park-basin.webp")
-    faces = [c for pair in zip(pictures, eyes, strict=True) for c in candidates(finder, *pair)]
+    displaced_eyes(fitted_on(train, method.gaussians), pictures, eyes)
+    draw_fig_1(method.gaussians, arguments.figures / "park-1.webp")
+    draw_basins(method.gaussians, pictures[::3], eyes[::3], arguments.figures / "park-basin.webp")
+    faces = [c for pair in zip(pictures, eyes, strict=True) for c in candidates(method, *pair)]
     scenes = (
-        read_grey(each.path) for each in read_backgrounds(arguments.data / "backgrounds", "val")
+        read_picture(each.path, colour=False)
+        for each in read_backgrounds(arguments.data / "backgrounds", "val")
     )
-    others = [each for scene in scenes for each in candidates(finder, scene)]
-    draw_roc(finder, faces, others, arguments.figures / "park-roc.webp")
+    others = [each for scene in scenes for each in candidates(method, scene)]
+    draw_roc(method, faces, others, arguments.figures / "park-roc.webp")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import functools
 import math
 from collections.abc import Sequence
 from operator import mul
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -92,18 +92,25 @@ class Oval(NamedTuple):
     half_width: float
     half_height: float
 
-    def box(self, pose: Pose, log_aspect: float = 0.0) -> tuple[float, float, float, float]:
-        """Left, top, right and bottom. `log_aspect` stretches the oval and keeps its area."""
-        centre, axis = pose
-        centre += axis * 1j * self.drop
-        stretch = math.exp(log_aspect / 2)
-        across, along = axis * (self.half_width / stretch), axis * (self.half_height * stretch)
-        x, y = math.hypot(across.real, along.imag), math.hypot(across.imag, along.real)
+    def box(self, centre: Any, axis: Any, log_aspect: Any = 0.0) -> tuple[Any, Any, Any, Any]:
+        """Left, top, right and bottom, for one pose's numbers or for arrays of them. `log_aspect`
+        stretches the oval and keeps its area."""
+        if self.drop:
+            centre = centre + axis * (1j * self.drop)
+        stretch = math.e**log_aspect
+        across, along = self.half_width**2 / stretch, self.half_height**2 * stretch
+        cos, sin = axis.real**2, axis.imag**2
+        x, y = (across * cos + along * sin) ** 0.5, (across * sin + along * cos) ** 0.5
         return centre.real - x, centre.imag - y, centre.real + x, centre.imag + y
 
 
 # Of a pose that is fitted to the landmarks, and of one that is the face's box.
 BROW_TO_CHIN, WHOLE_FACE = Oval(0.3, 1.0, 1.1), Oval(0.0, 1.25, 1.25)
+
+
+def is_inside(point: complex, size: tuple[int, int]) -> bool:
+    """Whether it lies on a picture of this width and height."""
+    return -0.5 <= point.real <= size[0] - 0.5 and -0.5 <= point.imag <= size[1] - 0.5
 
 
 def fit_poses(points: Points, model: Points = _MEAN_ANCHORS) -> tuple[Points, Points]:

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from facepyramid.fpga import Likelihood, MarkovPrior, ascend, warp
 from facepyramid.fpga.ascent import log_posterior
-from facepyramid.fpga.gauss_newton import Expectation, gauss_newton_step
+from facepyramid.fpga.gauss_newton import gauss_newton_step
 from facepyramid.fpga.warping import offsets_to
-from facepyramid.inference.patches import cut_patches
+from facepyramid.inference.detection.patches import cut_patches
+from facepyramid.inference.runtime.model import PatchShape
 from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import Pose
 
@@ -42,7 +43,7 @@ def test_warp_at_unit_step_copies_pixels(picture):
 @given(st.floats(3, 8), st.floats(-3, 3), st.floats(-10, 90), st.floats(-10, 70))
 def test_the_fast_path_cuts_the_same_patch_as_warp(picture, scale, roll, x, y):
     pixels = picture.round().byte()
-    fast = cut_patches(Picture(pixels.numpy()), [Pose.of(scale, roll, x, y)], 16, 3.0)
+    fast = cut_patches(Picture(pixels.numpy()), [Pose.of(scale, roll, x, y)], PatchShape(16, 3.0))
     np.testing.assert_allclose(
         fast, warp(pixels, torch.tensor([[scale, roll, x, y]]), 16, 3), atol=1.5
     )
@@ -69,12 +70,10 @@ def test_a_narrow_prior_holds_the_pose_back(picture):
     assert 41.5 < end[0, 2] < 42
 
 
-def test_gauss_newton_weights_sight_and_prior_by_their_precision():
-    pose, z = Pose.of(20, 0, 100, 100), (0, 0, 0.5, 0)
-    assert gauss_newton_step(pose, z, 0.1).centre == 110 + 100j
-    assert gauss_newton_step(pose, z, 0.1, Expectation(pose, 0.2)).centre == pytest.approx(
-        108 + 100j
-    )
+def test_the_gauss_newton_step_moves_by_the_misalignment():
+    pose, z = Pose.of(20, 0.4, 100, 100), (0.1, -0.2, 0.5, 0.3)
+    moved = gauss_newton_step(np.array([pose.centre]), np.array([pose.axis]), np.array([z]))
+    np.testing.assert_allclose(np.ravel(moved), pose.moved(z))
 
 
 def test_warp_names_a_bad_shape(picture):

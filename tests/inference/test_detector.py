@@ -57,15 +57,33 @@ def test_a_crowd_across_tile_seams_is_found_once_each(astronaut):
     faces = Detector(min_eye_distance=10)(np.tile(tile, (24, 30, 1)))
     result = score([[face.points for face in faces]], [truth])
     assert (result.found, result.false_faces) == (1, 0)
-    confidences = [face.confidence for face in faces]
+
+
+def test_the_largest_sure_face_comes_first(detector):
+    picture, _ = scene((200, 400), [Pose.of(18, 0, 60, 100), Pose.of(34, 0.5, 260, 100)])
+    large, small = detector(picture)
+    assert small.box[0] < 100 < large.box[0]
+    assert Detector(max_faces=1)(picture) == [large]
+
+
+def test_the_default_reach_does_not_shrink_with_the_pictures_length(detector):
+    picture, _ = scene((200, 200), [Pose.of(14, 0, 100, 100)])
+    assert len(detector(np.pad(picture, ((0, 0), (0, 4000), (0, 0)), "edge"))) == 1
+
+
+def test_lowering_the_threshold_adds_faces_after_the_others(astronaut):
+    found = [Detector(min_confidence=least)(astronaut) for least in (0.9, 0.01, 0)]
+    assert 1 == len(found[0]) <= len(found[1]) < len(found[2])
+    assert found[2][0].points == pytest.approx(found[0][0].points, abs=0.5)
+    confidences = [face.confidence for face in found[2][1:]]
     assert confidences == sorted(confidences, reverse=True)
 
 
-def test_max_faces_keeps_the_surest(detector):
-    picture, _ = scene((200, 400), [Pose.of(30, 0, 100, 100), Pose.of(12, 0.5, 300, 100)])
-    assert len(detector(picture)) == 2
-    (kept,) = Detector(max_faces=1)(picture)
-    assert kept.confidence == detector(picture)[0].confidence
+def test_a_box_is_clipped_to_the_picture(detector, astronaut):
+    (whole,), (cut,) = detector(astronaut), detector(astronaut[:, 192:])
+    assert whole.box[0] < 192
+    assert cut.box[0] == 0
+    assert cut.box[2] == pytest.approx(whole.box[0] + whole.box[2] - 192, abs=6)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 5000), (40_000, 3), (240, 320, 3)])
@@ -79,7 +97,8 @@ def test_views_and_bgr_give_the_same_faces_and_leave_the_array_alone(detector, a
     assert Detector(bgr=True)(pixels[..., ::-1]) == expected
     assert Detector(bgr=True)(PORTRAITS / "astronaut.jpg") == detector(PORTRAITS / "astronaut.jpg")
     assert detector(np.asfortranarray(pixels)) == expected
-    assert detector(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)) == expected
+    (grey,) = detector(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
+    assert grey.points[:2] == pytest.approx(expected[0].points[:2], abs=0.7)
     np.testing.assert_array_equal(pixels, astronaut)
 
 
@@ -112,6 +131,8 @@ def test_threads_and_pickles_give_the_serial_result(detector, astronaut):
         {"max_faces": 0},
         {"max_roll": np.nan},
         {"ascent": "x"},
+        {"iterations": 0},
+        {"likelihood": "x"},
     ],
 )
 def test_a_bad_option_is_named(options):

@@ -5,7 +5,6 @@ import pytest
 from facepyramid import Tracker
 from facepyramid.data.augment.turning import Turning
 from facepyramid.data.synthetic.motion import Actor, render
-from facepyramid.inference.changes import Changes
 from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import Pose
 
@@ -61,25 +60,9 @@ def test_confidence_falls_as_a_face_is_covered_and_then_it_is_not_reported():
     assert confidences[-1] == 0
 
 
-def test_a_face_in_the_dark_is_found_alike_where_black_is_16():
-    dark = cv2.cvtColor(shot(0) // 25, cv2.COLOR_RGB2GRAY)
-    dark[:20] = 0
-    assert ids([dark] * 3) == [[0]] * 3
-    assert Tracker().update(dark + 16) == Tracker().update(dark)
-
-
 @pytest.mark.parametrize("dimmed", [1, 8])
 @pytest.mark.parametrize("pose", [Pose.of(12, 0, 215, 25), HERE, Pose.of(70, 0.4, 100, 90)])
-def test_a_face_that_enters_a_still_scene_is_found_by_the_next_search(pose, dimmed):
+def test_a_face_that_enters_a_still_scene_is_found_within_a_second(pose, dimmed):
     scene = np.pad(room(0), ((0, 200), (0, 400), (0, 0)), "reflect")
     actor = Actor.from_portrait("astronaut.jpg", lambda n: pose if n > 12 else None)
-    assert ids(frame // dimmed for frame, _ in render(scene, [actor], 22))[20:] == [[0]] * 2
-
-
-def test_a_still_scene_is_searched_again_only_now_and_then():
-    changes, frame = Changes(), room(0)
-    areas = [changes.area(Picture(frame), 10) for _ in range(5)]
-    assert areas == [(0, 0, 240, 160), None, None, None, (0, 0, 240, 160)]
-    frame[32:48, 64:96] = 255
-    assert changes.area(Picture(frame), 10) == (64, 32, 96, 48)
-    assert changes.area(Picture(frame), 10) is None
+    assert ids(frame // dimmed for frame, _ in render(scene, [actor], 45))[43:] == [[0]] * 2

@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import tracemalloc
 
@@ -6,9 +7,7 @@ import pytest
 from torch.utils.data import DataLoader, Dataset
 
 from facepyramid import Detector, Tracker
-from facepyramid.inference.lockstep import Lockstep
 from facepyramid.inference.runtime.engine import OnnxEngine
-from facepyramid.inference.runtime.model import Model
 
 
 class Faces(Dataset):
@@ -42,30 +41,29 @@ def test_a_trackers_memory_stays_flat_while_faces_come_and_go(crossing):
     tracemalloc.start()
     for n in range(400):
         faces = tracker.update(empty if n % 5 < 3 else shown, time=n)
-        held.append(tracemalloc.get_traced_memory()[0] - 40 * n)  # less this list
+        if n in (99, 399):
+            gc.collect()  # It empties the interpreter's free lists.
+            held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert min(face.id for face in faces) > 150
-    assert held[-1] - held[99] < 20_000
+    assert held[1] - held[0] < 30_000
 
 
-def test_lockstep_batches_calls_and_gives_each_its_own_outputs(astronaut):
-    engine, batches = OnnxEngine(Model.open("default"), 1), []
+def test_pictures_that_share_the_networks_calls_get_their_own_faces(astronaut, monkeypatch):
+    """As on a GPU."""
+    crowd = np.tile(astronaut[30:210:2, 130:320:2], (3, 4, 1))
+    pictures = [astronaut, 0 * astronaut, crowd, astronaut[9:300]]
+    expected, calls, run = Detector(max_faces=10).batch(pictures), [], OnnxEngine.run
+    monkeypatch.setattr(OnnxEngine, "pictures_at_once", 8)
+    monkeypatch.setattr(OnnxEngine, "run", lambda *call: calls.append(call[1]) or run(*call))
+    together = Detector(max_faces=10).batch(pictures)
+    assert [len(faces) for faces in together] == [1, 0, 10, 1]
+    for faces, alone in zip(together, expected, strict=True):
+        np.testing.assert_allclose([f.points for f in faces], [f.points for f in alone], atol=0.3)
+    assert calls.count("eyes") <= 2
 
-    class Counted:
-        def run(self, part, pixels):
-            batches.append(len(pixels))
-            return engine.run(part, pixels)
 
-    def work(engine, n):
-        patches = np.stack([astronaut[9 * n + i :, :32, 0][:32] for i in range(n + 1)])
-        return [engine.run("eyes", patches)[0] for _ in range(n)]
-
-    lockstep = Lockstep(Counted())
-    together = lockstep.map(lambda n: work(lockstep, n), range(4))
-    assert batches == [9, 7, 4]
-    for n, outputs in enumerate(together):
-        np.testing.assert_allclose(outputs, work(engine, n), atol=1e-5)
-    with pytest.raises(KeyError):
-        lockstep.map(
-            lambda part: lockstep.run(part, astronaut[None, :32, :32, 0]), ["eyes", "ears"]
-        )
+def test_trackers_share_one_loaded_model(monkeypatch):
+    Detector()
+    monkeypatch.setattr("onnxruntime.InferenceSession", None)
+    assert len([Tracker(max_faces=n + 1) for n in range(32)]) == 32

@@ -1,41 +1,85 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from facepyramid import Detector, InputError
+from facepyramid.data.synthetic.motion import PORTRAIT_EYES
+from facepyramid.inference.detection.patches import cut_patches
 from facepyramid.inference.networks import load_network
 from facepyramid.inference.runtime.engine import OnnxEngine
 from facepyramid.inference.runtime.model import Model
+from facepyramid.inference.runtime.settings import DetectionSettings
 from facepyramid.inference.runtime.torch_engine import TorchEngine
-from facepyramid.pyramid import Template
+from facepyramid.media.images.sampling import Picture
+from facepyramid.pose import BROW_TO_CHIN, MEAN_FACE, Pose
+from facepyramid.pyramid import Pyramid, Template
 
 DEFAULT = Model.open("default")
 
 
-@pytest.mark.parametrize(
-    ("part", "shape"),
-    [
-        ("proposer", (1, 8, 8)),
-        ("proposer", (1, 120, 56)),
-        ("likelihood", (1, 32, 32)),
-        ("likelihood", (7, 32, 32)),
-        ("eyes", (6, 32, 32)),
-    ],
-)
-def test_the_shipped_graphs_agree_with_the_modules(astronaut, part, shape):
-    count, height, width = shape
-    pixels = np.stack(
-        [astronaut[20 + 9 * n :: 4, 160::4, 1][:height, :width] for n in range(count)]
-    )
-    graph, module = (
-        OnnxEngine(DEFAULT, 1).run(part, pixels),
-        TorchEngine(DEFAULT, "cpu").run(part, pixels),
-    )
-    for ours, reference in zip(graph, module, strict=True):
-        assert np.abs(ours - reference).mean() < 0.04 * np.abs(reference).mean() + 0.002  # 8 bits
+# What 8 bits may cost each output on average, in its own unit: logits, eye distances or radians.
+TOLERANCES = {"face_logit": 0.6, "visibility": 0.5, "log_sigma": 0.1, "log_blur": 0.1}
+TOLERANCES |= {"openness": 0.05, "head_pose": 0.04, "log_aspect": 0.02, "misalignment": 0.02}
+TOLERANCES |= {"landmarks": 0.015, "pupil": 0.006}
+FACE = Pose.fit(*PORTRAIT_EYES["astronaut.jpg"])
+
+
+def both_engines(part, pixels):
+    graph, module = OnnxEngine(DEFAULT, 1), TorchEngine(DEFAULT, "cpu")
+    graph, module = graph.run(part, pixels), module.run(part, pixels)
+    assert len(graph) == len(module)
+    return graph, module
+
+
+@pytest.mark.parametrize("part", [part for part in DEFAULT.parts if part != "proposer"])
+def test_the_shipped_patch_graphs_agree_with_the_modules(astronaut, part):
+    middle = Pose(FACE.place(MEAN_FACE[0]), FACE.axis) if part == "eyes" else FACE
+    poses = list(map(middle.moved, np.random.default_rng(0).normal(0, 0.06, (16, 4))))
+    patches = cut_patches(Picture(astronaut), poses, DEFAULT.patch_shape(part))
+    graph, module = both_engines(part, patches)
+    for name, values in module.items():
+        assert np.abs(graph[name] - values).mean() < TOLERANCES[name], name
+
+
+@pytest.mark.parametrize("step", [4, 8])
+def test_the_shipped_proposers_graph_agrees_with_its_module(astronaut, step):
+    pixels = astronaut[None, : 64 * step : step, : 48 * step : step]
+    pixels = (pixels if DEFAULT.is_colour("proposer") else pixels[..., 1]).copy()
+    for graph, module in zip(*map(dict.values, both_engines("proposer", pixels)), strict=True):
+        errors = np.abs(graph - module).mean((0, 2, 3))
+        assert errors[0] < 0.3
+        assert errors[1:].max() < 0.05
+
+
+def test_iterations_set_the_pyramids_t(astronaut, monkeypatch):
+    asked, forward = [], Pyramid.forward
+    monkeypatch.setattr(Pyramid, "forward", lambda *call: asked.append(call[2]) or forward(*call))
+    assert len(Detector(iterations=5)(astronaut)) == 1
+    assert set(asked) == {5}
+    with pytest.raises(InputError, match="no use for iterations"):
+        Detector(model="liu", iterations=5)
+
+
+def test_settings_are_stored_with_the_model_and_checked(tmp_path):
+    folder = shutil.copytree(DEFAULT.folder, tmp_path / "model")
+    detection = replace(DEFAULT.detection, min_confidence=0.3, calibration=(2.0, 1.0, 0.5))
+    replace(DEFAULT, folder=folder, detection=detection).write_manifest()
+    assert Model.open(folder).detection == detection
+    assert Detector(model=folder).min_confidence == 0.3
+    manifest = json.loads((folder / "model.json").read_text())
+    for wrong in ({"scale_step": 1}, {"oval": [1, 2]}, {"converged": "x"}, {"speed": 1}):
+        (folder / "model.json").write_text(json.dumps(manifest | {"detection": wrong}))
+        with pytest.raises(InputError, match=rf"model\.json: .* setting {next(iter(wrong))}"):
+            Detector(model=folder)
+
+
+def test_settings_follow_their_part():
+    theirs = DetectionSettings(scale_step=2.0, calibration=(2.0, 0.0, 0.0))
+    assert DetectionSettings().taking("proposer", theirs) == DetectionSettings(scale_step=2.0)
 
 
 def test_the_shipped_pyramid_keeps_its_signs():
@@ -79,6 +123,9 @@ def test_a_stored_model_gives_what_it_gave_when_it_was_exported(tmp_path, astron
     patches = astronaut[None, 100:108, 200:208, 1].copy()
     for engine in (OnnxEngine(Model.open(folder), 1), TorchEngine(Model.open(folder), "cpu")):
         np.testing.assert_allclose(
-            engine.run("eyes", patches)[0], [[0.375453, 0.313036]], atol=1e-5
+            engine.run("eyes", patches)["pupil"], [[0.375453, 0.313036]], atol=1e-5
         )
-    assert Detector(model=folder)(astronaut) == []
+    (face,) = Detector(model=folder, min_confidence=0).refine(astronaut, [(176, 72, 96, 100)])
+    assert face.yaw is face.eye_openness is face.visibility is face.quality is None
+    assert Model.open(folder).detection.oval == BROW_TO_CHIN
+    assert Detector(model=folder, min_confidence=0)(astronaut)

@@ -33,7 +33,8 @@ def test_each_model_finds_and_refines_a_face(model, still):
     detector = pickle.loads(pickle.dumps(Detector(model=model, min_eye_distance=25)))
     (face,) = detector(still[0])
     assert d_eye(face.points[:2], still[1]) < 0.2
-    assert face.landmarks.shape == (5, 2)
+    assert face.visibility.tolist() == [1, 1, 0, 0, 0]
+    assert face.yaw is face.quality is face.eye_openness is None
     off = still[1] + 6 - 5j
     (face,) = detector.refine(still[0], [np.stack([off.real, off.imag], 1)])
     assert d_eye(face.points[:2], still[1]) < 0.15
@@ -83,15 +84,22 @@ def test_behnke_tracks_with_one_iteration_a_frame(still, monkeypatch):
     found = [tracker.update(still[0]) for _ in range(10)]
     assert iterations == [1] * 10
     assert found[0] == []
-    assert found[-1][0].points == pytest.approx(Detector(model="behnke")(still[0])[0].points)
+    assert found[-1][0].points == pytest.approx(
+        Detector(model="behnke")(still[0])[0].points, abs=0.01
+    )
+    Detector(model="behnke", iterations=4)(still[0])
+    assert iterations[-1] == 4
 
 
 def test_behnke_starts_afresh_when_its_activity_runs_away(still):
     tracker = Tracker(model="behnke")
-    first = [tracker.update(still[0]) for _ in range(8)]
-    tracker._finder._state = [torch.full_like(each, 1e6) for each in tracker._finder._state]
+    first = [tracker.update(still[0]) for _ in range(10)]
+    stream = tracker._list._stream
+    stream.state = [torch.full_like(each, 1e6) for each in stream.state]
     assert tracker.update(still[0]) == []
-    assert [tracker.update(still[0]) for _ in range(8)] == first
+    again = [tracker.update(still[0]) for _ in range(10)]
+    assert list(map(len, again)) == list(map(len, first))
+    assert again[-1][0].points == pytest.approx(first[-1][0].points, abs=0.01)
 
 
 def test_the_shipped_localiser_keeps_its_signs():

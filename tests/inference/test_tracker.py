@@ -114,5 +114,5 @@ def test_reports_are_distinct_sure_and_in_order(paths, min_confidence):
         assert len({face.id for face in faces}) == len(faces) <= len(paths)
         assert all(face.confidence >= min_confidence for face in faces)
         for first, second in itertools.combinations(faces, 2):
-            assert first.confidence >= second.confidence
+            assert first.id < second.id
             assert abs(first.pose.centre - second.pose.centre) > 0.7 * first.pose.scale

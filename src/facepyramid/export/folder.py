@@ -1,7 +1,7 @@
 """From checkpoints to a model folder that `Detector` and `Tracker` open."""
 
-import json
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,11 @@ from hydra.utils import get_class
 from facepyramid.errors import InputError
 from facepyramid.export.graphs import onnx_graph
 from facepyramid.inference.networks import build_network
-from facepyramid.inference.runtime.model import MANIFEST, METHODS, MODEL_VERSION, Model, checksum
+from facepyramid.inference.runtime.migration import PAPERS_DETECTION, PAPERS_TRACKING
+from facepyramid.inference.runtime.model import MANIFEST, METHODS, OPTIONAL_PARTS, Model, checksum
+from facepyramid.inference.runtime.settings import DetectionSettings, TrackingSettings
 from facepyramid.media.files import written_whole
+from facepyramid.pose import BROW_TO_CHIN
 from facepyramid.pyramid import Proposer
 from facepyramid.training.checkpoints import network_weights, read_checkpoint
 from facepyramid.training.settings import blamed
@@ -30,9 +33,10 @@ def export(
     trusted: Sequence[str] = (),
 ) -> None:
     """Write a model to `folder`. Parts that no checkpoint holds are copied from the model `base`:
-    unless it is given, the model already in `folder`, or else the default one. `method` chooses
-    among those that can use the checkpoints' parts. With `floats`, the graphs do not compute in 8
-    bits. `trusted` names the researcher's own network classes that may be imported."""
+    unless it is given, the model already in `folder`, or else the default one. They bring their
+    settings. `method` chooses among those that can use the checkpoints' parts. With `floats`, the
+    graphs do not compute in 8 bits. `trusted` names the researcher's own network classes that may
+    be imported."""
     holds_model = (folder / MANIFEST).exists()
     if folder.is_dir() and any(folder.iterdir()) and not holds_model:
         raise InputError(f"{folder}: holds other files than a model; name a new folder")
@@ -43,8 +47,10 @@ def export(
         config = checkpoint["facepyramid"]["config"]
         if (part := config["part"]) in parts:
             raise InputError(f"{path}: a second checkpoint of the {part}; give one for each part")
-        if config["data"].get("colour"):
-            raise InputError(f"{path}: was trained on colour, but Detector reads grey levels")
+        if part == "localiser" and config["data"].get("colour"):
+            raise InputError(
+                f"{path}: was trained on colour, but Detector reads grey levels for it"
+            )
         if (own := config["network"].get("_target_")) not in (None, *trusted):
             raise InputError(f"{path}: needs the class {own}; add --trust {own} to import it")
         if floats:
@@ -53,26 +59,40 @@ def export(
             parts[part], own_files = _exported(checkpoint)
         files |= own_files
     method = _method(list(parts), method)
-    if holds_model and set((held := Model.open(folder)).parts) != set(METHODS[method]):
+    if holds_model and METHODS[(held := Model.open(folder)).method] != METHODS[method]:
         raise InputError(f"{folder}: holds a {held.method} model; name a new folder")
-    for part in METHODS[method]:
-        if part not in parts:
-            model = Model.open(base or (folder if holds_model else "default"))
-            if part not in model.parts:
+    detection, tracking = _fresh_settings(method, parts)
+    if missing := [part for part in METHODS[method] if part not in parts]:
+        model = Model.open(base or (folder if holds_model else "default"))
+        for part in missing:
+            if part in model.parts:
+                parts[part] = model.parts[part]
+                files |= {
+                    name: model.read(name) for name in (f"{part}.safetensors", f"{part}.onnx")
+                }
+                detection = detection.taking(part, model.detection)
+                tracking = tracking.taking(part, model.tracking)
+            elif part not in OPTIONAL_PARTS:
                 raise InputError(f"{base}: holds no {part}")
-            parts[part] = model.parts[part]
-            files |= {name: model.read(name) for name in (f"{part}.safetensors", f"{part}.onnx")}
 
-    manifest = {
-        "format_version": MODEL_VERSION,
-        "method": method,
-        "parts": {part: parts[part] for part in METHODS[method]},
-        "sha256": {name: checksum(files[name]) for name in sorted(files)},
-    }
-    files[MANIFEST] = json.dumps(manifest, indent=1).encode() + b"\n"
     for name, content in files.items():
         with written_whole(folder / name) as partial:
             partial.write_bytes(content)
+    parts = {part: parts[part] for part in METHODS[method] if part in parts}
+    checksums = {name: checksum(files[name]) for name in sorted(files)}
+    Model(folder, method, parts, checksums, detection, tracking).write_manifest()
+
+
+def _fresh_settings(
+    method: str, parts: dict[str, dict[str, Any]]
+) -> tuple[DetectionSettings, TrackingSettings]:
+    """For parts that have just been trained."""
+    if method != "default":
+        return DetectionSettings.read(PAPERS_DETECTION), TrackingSettings.read(PAPERS_TRACKING)
+    detection = DetectionSettings()
+    if "log_aspect" not in parts.get("likelihood", {}).get("network", {}).get("heads", ()):
+        detection = replace(detection, oval=BROW_TO_CHIN)
+    return detection, TrackingSettings()
 
 
 def _method(parts: list[str], wanted: str | None) -> str:

@@ -1,29 +1,21 @@
-"""The closed-form step on eq. 9 for a likelihood whose features are the misalignment."""
+"""The closed-form step on eq. 9, for a likelihood whose features z are the misalignment.
 
-from collections.abc import Sequence
-from typing import NamedTuple
+Moving by d leaves about z - d, so dz/dpose = -I and no backward pass is needed: the likelihood is
+greatest at d = z. Under a Gaussian prior, eq. 9's maximum is the mean of that pose and the prior's,
+weighted by their precisions. That is a Kalman filter's update, so the tracker's filter takes it.
+"""
 
-from facepyramid.pose import Pose
+import numpy as np
 
-
-class Expectation(NamedTuple):
-    """The Markov prior (eq. 7) for one face: where it should be, give or take `sigma`."""
-
-    pose: Pose
-    sigma: float
+from facepyramid.pose import Points
 
 
-def gauss_newton_step(
-    pose: Pose, z: Sequence[float], sigma: float, prior: Expectation | None = None
-) -> Pose:
-    """The next pose, given the misalignment `z` at `pose` and its standard error.
+def gauss_newton_step(centre: Points, axis: Points, z: np.ndarray) -> tuple[Points, Points]:
+    """As `Pose.moved`, for (N,) poses and (N, 4) misalignments."""
+    pairs = as_complex(z)
+    return centre + axis * pairs[:, 1], axis * np.exp(pairs[:, 0])
 
-    Moving by d leaves about z - d, so dz/dpose = -I and no backward pass is needed. With p the
-    offset to the prior's pose, |z - d|² / sigma² + |p - d|² / prior.sigma² is least at the mean
-    of z and p weighted by their precisions.
-    """
-    if prior is None:
-        return pose.moved(z)
-    pull = sigma**2 / (sigma**2 + prior.sigma**2)
-    expected = pose.offset_to(prior.pose)
-    return pose.moved([seen + pull * (p - seen) for seen, p in zip(z, expected, strict=True)])
+
+def as_complex(pairs: np.ndarray) -> Points:
+    """(N, 2k) reals -> (N, k)."""
+    return pairs.astype(np.float64, order="C").view(np.complex128)

@@ -1,6 +1,7 @@
 """Faces in pictures."""
 
 import functools
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,16 +10,13 @@ from numpy.typing import ArrayLike
 
 from facepyramid.errors import InputError
 from facepyramid.face import Face
-from facepyramid.inference.alignment import Estimate
-from facepyramid.inference.finders import face_of, open_finder
+from facepyramid.inference.detection.detections import Detections
+from facepyramid.inference.detection.faces import face_of
+from facepyramid.inference.methods import open_method
 from facepyramid.inference.options import Options
-from facepyramid.media.images.pictures import PictureSource, read_grey
+from facepyramid.media.images.pictures import PictureSource, read_picture
 from facepyramid.media.images.sampling import Picture
-from facepyramid.pose import BROW_TO_CHIN, Pose
-
-_DEFAULT_REACH_DIVISOR = 128
-# Eyes that the refiner moved by more eye distances get a second pass, which starts nearer.
-_FAR = 0.04
+from facepyramid.pose import Oval, Pose
 
 
 class Detector:
@@ -30,18 +28,25 @@ class Detector:
 
     def __init__(self, **options: Any) -> None:
         self.options = Options(**options)
-        self._finder = open_finder(self.options)
+        self._method = open_method(self.options)
+
+    @property
+    def min_confidence(self) -> float:
+        """The option, or else the model's own."""
+        return self._method.min_confidence
 
     def __call__(self, image: PictureSource) -> list[Face]:
-        """The faces in the picture, surest first."""
-        picture = self._finder.prepared(read_grey(image, self.options.bgr))
-        reach = self.options.reach(max(picture.width, picture.height), _DEFAULT_REACH_DIVISOR)
-        return self._faces(picture, self._finder.find(picture, reach)[: self.options.max_faces])
+        """The faces in the picture: the sure ones by size, then the others by confidence."""
+        pictures = [self._read(image)]
+        return self._faces(pictures, self._method.detect(pictures))[0]
 
     def batch(self, images: Iterable[PictureSource]) -> list[list[Face]]:
         """The faces in each picture. The pictures may differ in size and kind. On a GPU, they go
         through the networks together."""
-        return self._finder.each(self, images)
+        faces, remaining = [], map(self._read, images)
+        while pictures := list(itertools.islice(remaining, self._method.pictures_at_once)):
+            faces += self._faces(pictures, self._method.detect(pictures))
+        return faces
 
     def refine(self, image: PictureSource, faces: Iterable[Face | ArrayLike]) -> list[Face]:
         """Align another detector's finds, keeping their order. Finds that are less sure than
@@ -49,42 +54,42 @@ class Detector:
 
         A find is a `Face`, a box (x, y, w, h), the right and left eye (2, 2), or landmarks (5, 2).
         """
-        picture = self._finder.prepared(read_grey(image, self.options.bgr))
-        estimates = self._finder.align(picture, [_pose_of(face) for face in faces])
-        sure = [each for each in estimates if self._finder.is_sure(each.logit)]
-        return self._faces(picture, sure)
+        pictures, method = [self._read(image)], self._method
+        starts = Detections.at([_pose_of(face, method.settings.oval) for face in faces])
+        found = method.align(pictures, starts)
+        found = method.refine(pictures, found.where(found.logit >= method.least_logit))
+        return self._faces(pictures, found)[0]
 
-    def _faces(self, picture: Picture, estimates: Sequence[Estimate]) -> list[Face]:
-        before = [each.points[:2] for each in estimates]
-        self._finder.refine_eyes(picture, estimates)
-        again = [
-            each
-            for each, (right, left) in zip(estimates, before, strict=True)
-            if max(abs(each.points[0] - right), abs(each.points[1] - left)) > _FAR * each.pose.scale
-        ]
-        self._finder.refine_eyes(picture, again)
-        size = picture.width, picture.height
-        return [face_of(each.points, each.logit, size) for each in estimates]
+    def _read(self, image: PictureSource) -> Picture:
+        return read_picture(image, self._method.colour, self.options.bgr)
+
+    def _faces(self, pictures: Sequence[Picture], found: Detections) -> list[list[Face]]:
+        faces: list[list[Face]] = [[] for _ in pictures]
+        sizes, oval = [(each.width, each.height) for each in pictures], self._method.settings.oval
+        for each in found:
+            faces[each.picture].append(face_of(each, oval, sizes[each.picture]))
+        return faces
 
 
 def detect(image: PictureSource, **options: Any) -> list[Face]:
-    """The faces in one picture, surest first. The keyword arguments are those of `Options`."""
-    # A model in a folder may be exported anew between calls, so only the default is kept loaded.
-    make = _kept_detector if Options(**options).model == "default" else Detector
-    return make(**options)(image)
+    """The faces in one picture, largest first. The keyword arguments are those of `Options`."""
+    # A model in a folder may be exported anew between calls, so only the default is kept open.
+    checked = Options(**options)
+    is_kept = checked.model == "default" and checked.likelihood is None
+    return (_kept_detector if is_kept else Detector)(**options)(image)
 
 
 _kept_detector = functools.lru_cache(maxsize=4)(Detector)
 
 
-def _pose_of(find: Face | ArrayLike) -> Pose:
+def _pose_of(find: Face | ArrayLike, oval: Oval) -> Pose:
     if isinstance(find, Face):
         return find.pose
     values, pose = np.asarray(find, float), Pose(0j, 0j)
     if values.shape == (4,) and values[2:].min() > 0:
         x, y, width, height = values.tolist()
-        scale = (width + height) / (2 * (BROW_TO_CHIN.half_width + BROW_TO_CHIN.half_height))
-        pose = Pose(complex(x + width / 2, y + height / 2) - scale * 1j * BROW_TO_CHIN.drop, scale)
+        scale = (width + height) / (2 * (oval.half_width + oval.half_height))
+        pose = Pose(complex(x + width / 2, y + height / 2) - scale * 1j * oval.drop, scale)
     elif values.shape in ((2, 2), (5, 2)):
         points = values[:, 0] + 1j * values[:, 1]
         pose = Pose.fit(points[0], points[1], points[3:].mean() if len(points) == 5 else np.nan)

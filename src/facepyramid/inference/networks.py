@@ -1,5 +1,6 @@
 """A model's parts as PyTorch modules."""
 
+import functools
 from os import PathLike
 from typing import Any
 
@@ -43,7 +44,7 @@ def build_network(
 
 
 def load_weights(part: str, model: str | PathLike[str] | Model) -> dict[str, Tensor]:
-    model = model if isinstance(model, Model) else Model.open(model)
+    model = Model.open(model)
     if part not in model.parts:
         raise InputError(f"{model.folder}: holds no {part}, only {', '.join(model.parts)}")
     return safetensors.torch.load(model.read(f"{part}.safetensors"))
@@ -55,14 +56,15 @@ def load_network(
     own_class: type[nn.Module] | None = None,
 ) -> nn.Module:
     """One part of a shipped or exported model."""
-    model = model if isinstance(model, Model) else Model.open(model)
+    model = Model.open(model)
     weights = load_weights(part, model)
     return build_network(part, model.parts[part]["network"], weights, own_class)
 
 
+@functools.lru_cache(maxsize=8)
 @torch.inference_mode(False)
 def frozen_network(part: str, model: Model, device: str) -> nn.Module:
-    """A part that is only to be run."""
+    """A part that is only to be run, and that all its users share."""
     if device == "cuda" and not torch.cuda.is_available():
         raise InputError("device is cuda, but torch finds no CUDA device")
     return load_network(part, model).requires_grad_(False).to(device)

@@ -4,9 +4,13 @@ import math
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from facepyramid.errors import InputError
+from facepyramid.inference.runtime.model import Model
+
+if TYPE_CHECKING:
+    from facepyramid.fpga import Likelihood
 
 SMALLEST_EYE_DISTANCE = 4
 ASCENTS = ("gauss_newton", "autograd")
@@ -20,7 +24,7 @@ def _option(default: Any, meaning: str, **argument: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    model: str | PathLike[str] = _option(  # noqa: RUF009
+    model: str | PathLike[str] | Model = _option(  # noqa: RUF009
         "default",
         "default, behnke, park, liu, verma, or a folder that `facepyramid export` wrote",
         type=str,
@@ -28,13 +32,15 @@ class Options:
     min_eye_distance: float | None = _option(
         None,
         "the smallest faces to look for, in pixels; halving it takes four times as long "
-        "(default: 1/128 of the longer side, 1/64 in video, and at least 10)",
+        "(default: the model's own, about 1/100 of the shorter side)",
         type=float,
     )
-    min_confidence: float = _option(
-        0.8, "the least confidence to report; raising it loses hard faces", type=float
+    min_confidence: float | None = _option(
+        None,
+        "the least confidence to report; raising it loses hard faces (default: the model's own)",
+        type=float,
     )
-    max_faces: int | None = _option(None, "report only this many, the surest", type=int)
+    max_faces: int | None = _option(None, "report only this many, the largest", type=int)
     max_roll: float = _option(
         45.0,
         "how far from upright to search, in degrees; past 45 the search takes three times as "
@@ -46,6 +52,14 @@ class Options:
         "how FPGA climbs; autograd imports torch and is slower (default: the model's own)",
         choices=ASCENTS,
     )
+    iterations: int | None = _option(
+        None,
+        "the pyramid's iterations T; time grows with them (default: the model's own)",
+        type=int,
+    )
+    likelihood: "Likelihood | None" = _option(  # noqa: RUF009
+        None, "a likelihood of your own, which autograd climbs in place of the model's"
+    )
     bgr: bool = _option(False, "arrays are in OpenCV's channel order")
     threads: int = _option(1, "CPU threads for the networks; more help on large pictures", type=int)
     device: str = _option("cpu", "where the networks run", choices=DEVICES)
@@ -53,9 +67,11 @@ class Options:
     def __post_init__(self) -> None:
         if self.min_eye_distance is not None:
             self._check_range("min_eye_distance", Real, SMALLEST_EYE_DISTANCE)
-        if self.max_faces is not None:
-            self._check_range("max_faces", Integral, 1)
-        self._check_range("min_confidence", Real, 0, 1)
+        if self.min_confidence is not None:
+            self._check_range("min_confidence", Real, 0, 1)
+        for name in ("max_faces", "iterations"):
+            if getattr(self, name) is not None:
+                self._check_range(name, Integral, 1)
         self._check_range("max_roll", Real, 0, 180)
         self._check_range("threads", Integral, 1)
         for name, choices in (("ascent", ASCENTS), ("device", DEVICES)):
@@ -68,7 +84,3 @@ class Options:
             noun = "a whole number" if kind is Integral else "a number"
             bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
             raise InputError(f"{name} must be {noun} {bounds}, not {value!r}")
-
-    def reach(self, longer_side: int, default_divisor: int) -> float:
-        """The smallest eye distance to look for."""
-        return float(self.min_eye_distance or max(longer_side / default_divisor, 10))

@@ -1,5 +1,6 @@
 """How inference sees the networks, and the engine that runs their graphs without torch."""
 
+import functools
 from typing import Any, Protocol
 
 import numpy as np
@@ -7,17 +8,32 @@ import onnxruntime
 
 from facepyramid.inference.runtime.model import Model
 from facepyramid.media.images.sampling import Pixels
+from facepyramid.networks.heads import EYE_HEADS, LIKELIHOOD_HEADS, WIDTHS, columns
 
 GRAPH_INPUT = "pixels"
 
+Outputs = dict[str, np.ndarray]
+
+# Before format 3, a patch network's graph had one output, which held these side by side.
+_UNNAMED = {"likelihood": columns(LIKELIHOOD_HEADS), "eyes": columns(EYE_HEADS)}
+
 
 class Engine(Protocol):
-    def run(self, part: str, pixels: Pixels) -> list[np.ndarray]:
-        """The outputs of a part's network for (N, H, W) grey levels."""
+    """A model's loaded networks. It has no state, so detectors, trackers and threads share it."""
+
+    patches_at_once: int
+    pictures_at_once: int
+
+    def run(self, part: str, pixels: Pixels) -> Outputs:
+        """A part's named outputs for (N, H, W) grey levels or (N, H, W, 3) RGB. The proposer's
+        are in the order of its strides."""
         ...
 
 
 class OnnxEngine:
+    patches_at_once = 64  # Their activations stay in the cache.
+    pictures_at_once = 1
+
     def __init__(self, model: Model, threads: int) -> None:
         self._arguments = model, threads
         settings = onnxruntime.SessionOptions()
@@ -28,11 +44,24 @@ class OnnxEngine:
         for part in model.parts:
             graph = model.read(f"{part}.onnx")
             session = onnxruntime.InferenceSession(graph, settings, ["CPUExecutionProvider"])
-            self._graphs[part] = session, [output.name for output in session.get_outputs()]
+            names = [output.name for output in session.get_outputs()]
+            self._graphs[part] = session, names, None if names[0] in WIDTHS else _UNNAMED.get(part)
 
-    def run(self, part: str, pixels: Pixels) -> list[np.ndarray]:
-        session, outputs = self._graphs[part]
-        return session.run(outputs, {GRAPH_INPUT: pixels})
+    def run(self, part: str, pixels: Pixels) -> Outputs:
+        session, names, unnamed = self._graphs[part]
+        if part == "proposer" and len(pixels) > 1:  # Its graph takes one picture.
+            each = [session.run(names, {GRAPH_INPUT: one[None]}) for one in pixels]
+            outputs = list(map(np.concatenate, zip(*each, strict=True)))
+        else:
+            outputs = session.run(names, {GRAPH_INPUT: pixels})
+        if unnamed:
+            return {name: outputs[0][:, where] for name, where in unnamed.items()}
+        return dict(zip(names, outputs, strict=True))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return OnnxEngine, self._arguments
+        return shared_onnx_engine, self._arguments
+
+
+@functools.lru_cache(maxsize=4)
+def shared_onnx_engine(model: Model, threads: int) -> OnnxEngine:
+    return OnnxEngine(model, threads)

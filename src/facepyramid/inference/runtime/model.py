@@ -2,38 +2,61 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from facepyramid.errors import InputError
+from facepyramid.inference.runtime.migration import migrated
+from facepyramid.inference.runtime.settings import DetectionSettings, TrackingSettings
+from facepyramid.media.files import written_whole
+from facepyramid.pose import LANDMARKS
 
-MODEL_VERSION = 2
+MODEL_VERSION = 3
 MANIFEST = "model.json"
-# The parts that each method of finding faces needs.
+# The parts that each method of finding faces uses.
 METHODS = {
-    "default": ("proposer", "likelihood", "eyes"),
+    "default": ("proposer", "screen", "likelihood", "eyes"),
     "behnke": ("localiser",),
     "park": ("gaussians",),
     "liu": ("gaussians",),
     "verma": ("gaussians",),
 }
+OPTIONAL_PARTS = ("screen",)
 
 _SHIPPED = Path(__file__).parents[2] / "weights"
 
 
+class PatchShape(NamedTuple):
+    """What a patch network reads."""
+
+    size: int  # pixels
+    span: float  # eye distances
+    colour: bool = False
+
+
 @dataclass(frozen=True)
 class Model:
-    """`parts` holds, for each part, its `network` arguments and how it was `trained`."""
+    """Two are equal when they have the same files, whatever their settings.
+
+    Attributes:
+        parts: for each part, its `network` arguments and how it was `trained`.
+    """
 
     folder: Path
     method: str
-    parts: dict[str, dict[str, Any]]
-    checksums: dict[str, str]
+    parts: dict[str, dict[str, Any]] = field(hash=False, repr=False)
+    checksums: dict[str, str] = field(hash=False, repr=False)
+    detection: DetectionSettings = field(compare=False, repr=False)
+    tracking: TrackingSettings = field(compare=False, repr=False)
 
     @classmethod
-    def open(cls, model: str | PathLike[str]) -> Self:
+    def open(cls, model: "str | PathLike[str] | Self") -> Self:
+        if not isinstance(model, str | PathLike):
+            if isinstance(model, cls):
+                return model
+            raise InputError(f"model must be a name or a folder, not {model!r}")
         shipped = sorted(path.parent.name for path in _SHIPPED.glob(f"*/{MANIFEST}"))
         folder = _SHIPPED / model if model in shipped else Path(model)
         path = folder / MANIFEST
@@ -45,14 +68,51 @@ class Model:
         try:
             manifest = json.loads(path.read_bytes())
             if (version := manifest["format_version"]) <= MODEL_VERSION:
-                method = manifest["method"] if version > 1 else "default"
-                parts = {name: manifest["parts"][name] for name in METHODS[method]}
-                return cls(folder.absolute(), method, parts, manifest["sha256"])
+                return cls._described(folder.absolute(), migrated(manifest))
         except OSError as error:
             raise InputError.about(path, error) from error
-        except (ValueError, KeyError, TypeError) as error:
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path}: not a whole facepyramid model description") from error
         raise InputError(f"{path}: model format {version} needs a newer facepyramid")
+
+    @classmethod
+    def _described(cls, folder: Path, manifest: dict[str, Any]) -> Self:
+        method, held = manifest["method"], manifest["parts"]
+        names = [name for name in METHODS[method] if name in held or name not in OPTIONAL_PARTS]
+        try:
+            if tuple(manifest.get("landmarks", LANDMARKS)) != LANDMARKS:
+                raise ValueError(f"the landmarks must be {', '.join(LANDMARKS)}")
+            detection = DetectionSettings.read(manifest["detection"])
+            tracking = TrackingSettings.read(manifest["tracking"])
+        except ValueError as error:
+            raise InputError.about(folder / MANIFEST, error) from error
+        parts = {name: held[name] for name in names}
+        return cls(folder, method, parts, manifest["sha256"], detection, tracking)
+
+    def write_manifest(self) -> None:
+        manifest = {
+            "format_version": MODEL_VERSION,
+            "method": self.method,
+            "landmarks": LANDMARKS,
+            "detection": asdict(self.detection),
+            "tracking": asdict(self.tracking),
+            "parts": self.parts,
+            "sha256": self.checksums,
+        }
+        with written_whole(self.folder / MANIFEST) as partial:
+            partial.write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
+
+    def is_colour(self, part: str) -> bool:
+        network = self.parts[part]["network"]
+        if "pyramid" in network:
+            return network["pyramid"]["layers"][0].get("input_channels") == 3
+        return network.get("channels") == 3
+
+    def patch_shape(self, part: str) -> PatchShape:
+        network = self.parts[part]["network"]
+        return PatchShape(network["size"], network["span"], self.is_colour(part))
 
     def read(self, name: str) -> bytes:
         path = self.folder / name

@@ -1,35 +1,26 @@
-"""The engine that runs the PyTorch modules themselves: for autograd ascent and for CUDA."""
+"""The engine that runs the PyTorch modules themselves."""
 
-from collections.abc import Sequence
-from typing import cast
-
-import numpy as np
 import torch
 
-from facepyramid.fpga import Likelihood, ascend
-from facepyramid.fpga.gauss_newton import Expectation
 from facepyramid.inference.networks import frozen_network
+from facepyramid.inference.runtime.engine import OnnxEngine, Outputs
 from facepyramid.inference.runtime.model import Model
-from facepyramid.inference.windows import Windows
-from facepyramid.media.images.sampling import Picture, Pixels
-from facepyramid.pose import Pose
+from facepyramid.media.images.sampling import Pixels
+from facepyramid.pyramid import Proposer
 
 
 class TorchEngine:
-    def __init__(self, model: Model, device: str) -> None:
-        self._device = device
+    def __init__(self, model: Model, device: str, iterations: int | None = None) -> None:
+        self._device, self._iterations = device, iterations
         self._networks = {part: frozen_network(part, model, device) for part in model.parts}
+        self.patches_at_once = OnnxEngine.patches_at_once if device == "cpu" else 4096
+        self.pictures_at_once = 1 if device == "cpu" else 32
 
-    def run(self, part: str, pixels: Pixels) -> list[np.ndarray]:
-        outputs = self._networks[part](torch.from_numpy(pixels).to(self._device))
-        if isinstance(outputs, dict):
-            outputs = [torch.cat(list(outputs.values()), 1)]
-        return [each.cpu().numpy() for each in outputs]
-
-    def ascend(
-        self, picture: Picture, starts: Sequence[Pose], priors: Sequence[Expectation | None]
-    ) -> list[Pose]:
-        likelihood = cast(Likelihood, self._networks["likelihood"])
-        windows = Windows(picture, starts, likelihood, self._device)
-        ends = ascend(likelihood, windows.pixels, windows.starts, windows.prior(priors))
-        return windows.in_picture(ends)
+    def run(self, part: str, pixels: Pixels) -> Outputs:
+        network, inputs = self._networks[part], torch.from_numpy(pixels).to(self._device)
+        if isinstance(network, Proposer):
+            layers = zip(network.strides, network(inputs, self._iterations), strict=True)
+            outputs = {f"stride_{stride}": cells for stride, cells in layers}
+        else:
+            outputs = network(inputs)
+        return {name: each.cpu().numpy() for name, each in outputs.items()}

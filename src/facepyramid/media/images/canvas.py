@@ -22,6 +22,15 @@ class VideoColour(NamedTuple):
     color_primaries: int = _UNSPECIFIED
     color_trc: int = _UNSPECIFIED
 
+    def from_rgb(self) -> np.ndarray:
+        """The (3, 4) affine map from 8-bit RGB to 8-bit Y, Cb and Cr."""
+        of_red, of_blue = _LUMA_WEIGHTS.get(self.colorspace, _LUMA_WEIGHTS[BT601])
+        luma, (red, _, blue) = np.array([of_red, 1 - of_red - of_blue, of_blue]), np.eye(3)
+        chroma = np.array([(blue - luma) / (2 - 2 * of_blue), (red - luma) / (2 - 2 * of_red)])
+        is_full = self.color_range == FULL_RANGE
+        black, luma_span, chroma_span = (0, 255, 255) if is_full else (16, 219, 224)
+        return np.c_[np.vstack([luma_span * luma, chroma_span * chroma]) / 255, (black, 128, 128)]
+
 
 @dataclass(frozen=True, slots=True)
 class Canvas:
@@ -45,11 +54,5 @@ class Canvas:
         """The colour, as each plane holds it."""
         if not self.colour:
             return [rgb]
-        red, green, blue = (value / 255 for value in rgb)
-        of_red, of_blue = _LUMA_WEIGHTS.get(self.colour.colorspace, _LUMA_WEIGHTS[BT601])
-        luma = of_red * red + (1 - of_red - of_blue) * green + of_blue * blue
-        chroma = (blue - luma) / (2 - 2 * of_blue), (red - luma) / (2 - 2 * of_red)
-        is_full = self.colour.color_range == FULL_RANGE
-        black, luma_span, chroma_span = (0, 255, 255) if is_full else (16, 219, 224)
-        values = black + luma_span * luma, *(128 + chroma_span * each for each in chroma)
+        values = (self.colour.from_rgb() @ (*rgb, 1)).tolist()
         return [(value * (1 if self.planes[0].itemsize == 1 else 4),) for value in values]

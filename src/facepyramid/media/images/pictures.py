@@ -27,9 +27,9 @@ _COMMON_SUFFIXES = (*WRITTEN_SUFFIXES, ".heic", ".heics", ".heif", ".heifs", ".h
 _NOT_PICTURES = ("BUFR", "EPS", "FLI", "GRIB", "HDF5", "IPTC", "MPEG", "WMF")
 
 
-def read_grey(source: PictureSource, bgr: bool = False) -> Picture:
+def read_picture(source: PictureSource, colour: bool = True, bgr: bool = False) -> Picture:
     """`bgr` is about arrays and tensors; files say their own channel order."""
-    return Picture(read_pixels(source, colour=False), bgr and _is_array(source))
+    return Picture(read_pixels(source, colour), bgr and _is_array(source))
 
 
 def read_pixels(source: PictureSource, colour: bool = True) -> Pixels:

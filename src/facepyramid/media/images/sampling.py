@@ -1,7 +1,8 @@
 """Patches from a picture at any position, scale and roll, without aliasing."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import cv2
@@ -14,9 +15,8 @@ Pixels = NDArray[np.uint8]
 FINEST_STEP = 0.8
 # Octaves under this many pixels across are quicker to make when they are needed.
 LEAST_KEPT = 16
-_DARK = 12  # the mean grey level over black
-_VIDEO_BLACK = 16  # in the luma plane of most files
-_BRIGHTER = (255 * np.linspace(0, 1, 256) ** 0.6).round().astype(np.uint8)
+# Fewer patches are quicker to cut one by one, and OpenCV remaps only pictures with shorter sides.
+_MANY, _REMAP_LIMIT = 8, 2**15 - 1
 _BILINEAR, _REPEAT = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
 # By the dimensions of the picture and of the patch: from RGB, and from BGR.
 _CONVERSIONS: dict[tuple[int, int], tuple[Any, Any]] = {
@@ -42,11 +42,6 @@ class Picture:
     def keep_octaves(self) -> None:
         """Halve the whole picture once. It pays before a search."""
         self._octaves[-1:] = octaves(self._octaves[-1], LEAST_KEPT)
-
-    def octave(self, step: float) -> tuple[Pixels, int]:
-        """The coarsest kept octave whose pixels lie at most `step` apart, and how far that is."""
-        octave = min(max(int(math.log2(step)), 0), len(self._octaves) - 1)
-        return self._grey(self._octaves[octave]), 1 << octave
 
     def sample(self, centre: complex, right: complex, down: complex, out: Pixels) -> None:
         """Fill `out`, grey (h, w) or RGB (h, w, 3), with the patch about `centre`, whose
@@ -89,6 +84,31 @@ class Picture:
         if conversion is not None:
             cv2.cvtColor(patch, conversion, out)
 
+    def sample_many(
+        self, centres: np.ndarray, rights: np.ndarray, downs: np.ndarray, out: Pixels
+    ) -> None:
+        """As `sample`, for (N,) of each and N patches. A kept octave gives all its patches in one
+        call."""
+        singly: Iterable[int] = range(len(out))
+        if len(out) >= _MANY and max(self.width, self.height) < _REMAP_LIMIT:
+            levels = (np.frexp(abs(rights) / FINEST_STEP)[1] - 1).clip(0)
+            singly = (levels >= len(self._octaves)).nonzero()[0].tolist()
+            for level in np.bincount(levels)[: len(self._octaves)].nonzero()[0].tolist():
+                n, shrink = (levels == level).nonzero()[0], 0.5**level
+                middles = (centres[n] + (0.5 + 0.5j)) * shrink - (0.5 + 0.5j)
+                frames = np.array([rights[n] * shrink, downs[n] * shrink, middles]).T
+                out[n] = self._remapped(level, frames, out.shape[1:])
+        for one in singly:
+            Picture.sample(self, centres.item(one), rights.item(one), downs.item(one), out[one])
+
+    def _remapped(self, level: int, frames: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """`frames` are (N, 3): each patch's steps to the right and down, and its centre."""
+        x, y = np.array([frames.real, frames.imag], np.float32) @ _grid(*shape[:2])
+        rows = cv2.remap(self._octaves[level], x, y, cv2.INTER_LINEAR, None, _REPEAT)
+        if (conversion := _CONVERSIONS[rows.ndim, len(shape)][self._bgr]) is not None:
+            rows = cv2.cvtColor(rows, conversion)
+        return rows.reshape(-1, *shape)
+
     def thumbnail(self, size: tuple[int, int]) -> Pixels:
         """Of (width, height) single pixels, so that it costs the same for any picture."""
         pixels = self._octaves[0]
@@ -96,17 +116,56 @@ class Picture:
             pixels = pixels[:: max(self.height // size[1], 1), :: max(self.width // size[0], 1)]
         return self._grey(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST))
 
-    def brightened(self, thumbnail: Pixels) -> "Picture":
-        """Itself, unless it is so dark that the networks would take its faces for noise."""
-        if (mean := cv2.sumElems(thumbnail)[0] / thumbnail.size) >= _DARK + _VIDEO_BLACK:
-            return self
-        if mean - (black := min(int(thumbnail.min()), _VIDEO_BLACK)) >= _DARK:
-            return self
-        table = _BRIGHTER[(np.arange(256) - black).clip(0)]
-        return Picture(np.asarray(cv2.LUT(self._grey(self._octaves[0]), table), np.uint8))
-
     def _grey(self, pixels: np.ndarray) -> np.ndarray:
         return pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, _CONVERSIONS[3, 2][self._bgr])
+
+
+class YuvPicture(Picture):
+    """A video frame's planes as they were decoded. Only the patches are converted to RGB; grey
+    ones are the luma itself.
+
+    Args:
+        chroma: the U and V planes, each at half the luma's width and height.
+        to_rgb: the (3, 4) affine map from Y, U and V.
+    """
+
+    __slots__ = ("_chroma", "_to_rgb")
+
+    def __init__(self, luma: Pixels, chroma: Sequence[Pixels], to_rgb: np.ndarray) -> None:
+        super().__init__(luma)
+        self._chroma, self._to_rgb = [Picture(plane) for plane in chroma], to_rgb
+
+    def keep_octaves(self) -> None:
+        for plane in (self, *self._chroma):
+            Picture.keep_octaves(plane)
+
+    def sample(self, centre: complex, right: complex, down: complex, out: Pixels) -> None:
+        self._sample(Picture.sample, centre, right, down, out, out.ndim == 3)
+
+    def sample_many(
+        self, centres: np.ndarray, rights: np.ndarray, downs: np.ndarray, out: Pixels
+    ) -> None:
+        self._sample(Picture.sample_many, centres, rights, downs, out, out.ndim == 4)
+
+    def _sample(
+        self, cut: Callable[..., None], centre: Any, right: Any, down: Any, out: Pixels, rgb: bool
+    ) -> None:
+        if not rgb:
+            return cut(self, centre, right, down, out)
+        planes = np.empty((3, *out.shape[:-1]), np.uint8)
+        cut(self, centre, right, down, planes[0])
+        halved = centre / 2 - (0.25 + 0.25j), right / 2, down / 2
+        cut(self._chroma[0], *halved, planes[1])
+        cut(self._chroma[1], *halved, planes[2])
+        y, u, v = planes.reshape(3, 1, -1)
+        cv2.transform(cv2.merge((y, u, v)), self._to_rgb, out.reshape(1, -1, 3))
+
+
+@functools.cache
+def _grid(height: int, width: int) -> np.ndarray:
+    """(3, height * width): each pixel's x and y from a patch's middle, and 1."""
+    y, x = np.indices((height, width)).reshape(2, -1)
+    return np.array([x - (width - 1) / 2, y - (height - 1) / 2, np.ones_like(x)], np.float32)
 
 
 def octaves(pixels: np.ndarray, least: int = 1) -> list[np.ndarray]:
