@@ -19,7 +19,7 @@ from facepyramid.pose import Points, fit_poses
 
 BOX_SIDE = 2.5  # √(width × height) of a face's box, in eye distances
 SURE = 0.5  # the confidence from which a label is taught as a face
-_LEAST_DRAWN = 3.5  # pixels between the eyes
+_DRAWN = 3, 9  # pixels between the eyes, from which a face is drawn at all and in full
 _USUAL_ASPECT, _ASPECT_PRIOR = 1.25, 0.05
 _APART = 2.0**20  # more than any picture's width
 
@@ -117,7 +117,8 @@ class Corpus:
         group_of = np.searchsorted(self._firsts, picture_of, "right") - 2
         self.precisions = self.details["precision"] * [groups[n].use.precision for n in group_of]
         self.is_sure = (self.details["confidence"] >= SURE) & (self.details["ignore"] == 0)
-        drawn = self.is_sure * (abs(self.axes) >= _LEAST_DRAWN) * self.details["confidence"] ** 2
+        sharpness = np.interp(abs(self.axes), _DRAWN, (0, 1))
+        drawn = self.is_sure * sharpness * self.details["confidence"] ** 2
         totals = np.bincount(group_of, drawn, len(groups)).clip(1e-9)
         self.shares = drawn * np.divide([group.use.share for group in groups], totals)[group_of]
         self.faces = Lottery(self.shares)
