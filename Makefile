@@ -65,7 +65,7 @@ model: $(INSTALLED)  ## train and export the default model
 	$(TRAIN) experiment=proposer
 	$(TRAIN) experiment=likelihood
 	$(TRAIN) experiment=eyes
-	$(BIN)/facepyramid export runs/proposer runs/likelihood runs/eyes -o $(WEIGHTS)/default
+	$(BIN)/facepyramid export runs/proposer runs/likelihood runs/eyes --overwrite -o $(WEIGHTS)/default
 
 optimisers: $(INSTALLED)  ## the pyramid under each optimiser, for about the same time
 	$(TRAIN) name=compare-rprop experiment=proposer_rprop
@@ -76,7 +76,7 @@ behnke: $(BEHNKE)  ## the paper's runs, and its figures; BIOID=folder or zip
 	$(BIN)/python -m experiments.papers.behnke $(BIOID)
 
 behnke-beyond: $(BEHNKE) $(BEYOND) $(COLOUR)  ## and its future work, the ablations and the model
-	$(BIN)/facepyramid export runs/behnke_augmented_moving -o $(WEIGHTS)/behnke
+	$(BIN)/facepyramid export runs/behnke_augmented_moving --overwrite -o $(WEIGHTS)/behnke
 	$(BIN)/python -m experiments.papers.behnke $(BIOID)
 
 .PHONY: $(BEHNKE) $(BEYOND) $(COLOUR)
@@ -93,9 +93,9 @@ $(COLOUR): $(INSTALLED)
 park: $(INSTALLED)  ## fit park, liu and verma, and make the tables and figures of docs/park.md
 	$(FIT) experiment=park data.root=$(DATA)
 	$(FIT) experiment=liu data.root=$(DATA)
-	$(BIN)/facepyramid export runs/park -o $(WEIGHTS)/park
-	$(BIN)/facepyramid export runs/liu -o $(WEIGHTS)/liu --method liu
-	$(BIN)/facepyramid export runs/liu -o $(WEIGHTS)/verma --method verma
+	$(BIN)/facepyramid export runs/park --overwrite -o $(WEIGHTS)/park
+	$(BIN)/facepyramid export runs/liu --overwrite -o $(WEIGHTS)/liu --method liu
+	$(BIN)/facepyramid export runs/liu --overwrite -o $(WEIGHTS)/verma --method verma
 	$(BIN)/python -m experiments.papers.park_ascent $(DATA)
 	$(BIN)/python -m experiments.papers.park_tracking $(DATA)
 

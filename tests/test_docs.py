@@ -118,4 +118,5 @@ def test_links_lead_somewhere():
 
 def test_the_public_names_stay():
     names = {"Detector", "Face", "Frame", "InputError", "Options", "Tracker", "detect", "track"}
+    names |= {"blur"}
     assert names <= set(facepyramid.__all__) <= set(dir(facepyramid))

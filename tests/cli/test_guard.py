@@ -44,6 +44,8 @@ def contents():
         ("detect y23 -o y23/best", "y23/best/a.jpg"),
         ("detect y23 --crops y23/out", "y23/out/a.jpg-0.png"),
         *[(f"detect y23 --{name} out", "out") for name in ("csv", "json", "coco")],
+        ("blur y23 -o y23/out", "y23/out/a.jpg"),
+        ("blur clip.mp4 -o b.mp4", "b.mp4"),
         ("track clip.mp4 -o b.mp4", "b.mp4"),
         ("track clip.mp4 --mot out", "out"),
         ("track clip.mp4 --crops out", "out/0/000001.png"),
@@ -73,6 +75,8 @@ def test_a_rerun_works_and_a_changed_output_is_refused_by_name(run, command, out
     [
         "detect -o y23/a.jpg y24/a.jpg",
         "detect y23 -o y24",
+        "blur y23 -o y24",
+        "blur y23/a.jpg -o y23/a.jpg --overwrite",
         "detect . -o y24",
         "detect y23 -o y23 --overwrite",
         "track -o copy.mp4 clip.mp4",
@@ -181,6 +185,26 @@ def test_links_rare_suffixes_and_patterns_are_searched(run):
     names = sorted(path.relative_to("out").as_posix() for path in Path("out").rglob("*.*"))
     assert names == ["a.jpg", "b.jpe.png", "c.tga.png", "d.JP2.png", "e.pnm.png", "linked/a.jpg"]
     assert len(run("detect", "y2?/*.jpg", "--json", "-")[1]) == 2
+
+
+def test_a_prepared_set_may_be_prepared_again_until_it_is_changed(run):
+    Path("original").mkdir()
+    Image.open(PORTRAIT).convert("L").save("original/a.pgm")
+    Path("original/a.eye").write_text("#LX LY RX RY\n247 103 203 101\n")
+    command = "data", "prepare", "original", "-o", "data"
+    for _ in range(2):
+        assert run(*command) == (0, [f"{Path('data/bioid')}: 1 pictures"], [])
+    Path("data/bioid/a.eye").write_text("corrected")
+    before = contents()
+    assert (run(*command)[0], contents()) == (1, before)
+    assert run(*command, "--overwrite")[0] == 0
+
+
+def test_a_model_that_was_changed_is_not_exported_over(run):
+    Path("model").mkdir()
+    Path("model/model.json").write_text("{}")
+    status, _, (message,) = run("export", "last.ckpt", "-o", "model")
+    assert (status, "model.json" in message, "--overwrite" in message) == (1, True, True)
 
 
 def test_two_drives_become_two_folders():

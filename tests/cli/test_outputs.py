@@ -65,7 +65,7 @@ def test_a_clips_formats_agree(run, crossing_file):
     np.testing.assert_allclose(table, boxes, atol=0.01)
     coco = json.loads(Path("a.json").read_text())
     assert (len(coco["images"]), len(coco["annotations"])) == (120, len(faces))
-    assert len(list(Path("crops").glob("[01]/*.png"))) == len(faces)
+    assert len(list(Path("crops").glob("[01]/*.png"))) == sum(not f.predicted for _, f in faces)
 
 
 def test_crops_are_the_apis_and_are_not_searched_again(run, detector):

@@ -73,6 +73,7 @@ def test_a_phones_rotation_tag_is_applied(tmp_path, degrees, mirror):
     shown = np.rot90(stored, degrees // 90)[:, :: -1 if mirror else 1]
     np.testing.assert_array_equal(frame.grey(), shown)
     assert lit_corners(frame.rgb()[..., 0]) == lit_corners(shown)
+    np.testing.assert_array_equal(frame.canvas().planes[0], shown)
 
 
 def test_wide_pixels_become_square(tmp_path):

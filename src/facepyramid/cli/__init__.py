@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from facepyramid.cli import data, detect, evaluate, export, signals, track
+from facepyramid.cli import blur, data, detect, evaluate, export, signals, track
 from facepyramid.cli.common import report
 from facepyramid.errors import InputError, shown
 
@@ -66,7 +66,7 @@ def _parser() -> argparse.ArgumentParser:
         "facepyramid", description="Find faces in pictures and follow them through video."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (detect, track, evaluate, export, data):
+    for module in (detect, track, blur, evaluate, export, data):
         summary, _, examples = str(module.__doc__).partition("\n")
         subparser = commands.add_parser(
             module.__name__.rpartition(".")[2],

@@ -3,7 +3,7 @@
 import argparse
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import fields
 from typing import Any
@@ -16,20 +16,27 @@ _OFFERED = [option for option in fields(Options) if option.metadata["argument"]]
 SET_HELP = "a faces.csv, a COCO keypoints file or BioID's zip, or a folder that holds such a set"
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
+def add_options(
+    parser: argparse.ArgumentParser,
+    own_defaults: Mapping[str, str] = {},
+    without: Collection[str] = (),
+) -> None:
+    """`own_defaults` tell in words the defaults that the command applies itself."""
     group = parser.add_argument_group("finding faces")
-    for option in _OFFERED:
-        default = "" if option.default is None else f" (default: {option.default})"
+    for option in (each for each in _OFFERED if each.name not in without):
+        meaning, default = option.metadata["meaning"], own_defaults.get(option.name, option.default)
+        if default is not None:
+            meaning = f"{meaning.partition(' (default: ')[0]} (default: {default})"
         group.add_argument(
             f"--{option.name.replace('_', '-')}",
-            default=option.default,
-            help=option.metadata["meaning"] + default,
+            default=argparse.SUPPRESS if option.name in own_defaults else option.default,
+            help=meaning,
             **option.metadata["argument"],
         )
 
 
 def options_of(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {option.name: getattr(arguments, option.name) for option in _OFFERED}
+    return {each.name: getattr(arguments, each.name) for each in _OFFERED if each.name in arguments}
 
 
 def with_progress(

@@ -13,6 +13,7 @@ import numpy as np
 
 from facepyramid.cli import common, outputs
 from facepyramid.errors import InputError
+from facepyramid.media.files import hidden_folder
 from facepyramid.media.images.pictures import check_picture_name, write_picture
 from facepyramid.media.output.results import printable
 
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "sources", nargs="+", type=Path, metavar="SOURCE", help="an archive, folder or label file"
     )
     prepare.add_argument("-o", "--output", type=Path, required=True, help="the data folder")
+    outputs.add_overwrite(prepare)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -41,8 +43,11 @@ def run(arguments: argparse.Namespace) -> int:
 def _prepare(arguments: argparse.Namespace) -> int:
     from facepyramid.data.formats.originals import prepare
 
-    for line in prepare(arguments.sources, arguments.output):
-        print(printable(line))
+    with hidden_folder(arguments.output) as stage:
+        lines = list(prepare(arguments.sources, stage))
+        arguments.guard.install(stage, arguments.output)
+    for line in lines:
+        print(printable(line.replace(str(stage), str(arguments.output), 1)))
     return 0
 
 

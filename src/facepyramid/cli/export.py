@@ -10,6 +10,9 @@ import argparse
 import sys
 from pathlib import Path
 
+from facepyramid.cli import outputs
+from facepyramid.media.output.guard import seal
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a folder or checkpoint")
@@ -25,12 +28,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--trust", action="append", default=[], metavar="CLASS", help="your own network's class"
     )
+    outputs.add_overwrite(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     from facepyramid.export.folder import export  # here, because it imports torch
 
     sys.path.append(str(Path.cwd()))  # where the trusted classes may be
+    arguments.guard.check(_model_files(arguments.output))
     export(
         arguments.runs,
         arguments.output,
@@ -39,5 +44,13 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.float,
         arguments.trust,
     )
+    for path in _model_files(arguments.output):
+        seal(path)
     print(f"Wrote {arguments.output}")
     return 0
+
+
+def _model_files(folder: Path) -> list[Path]:
+    return [
+        path for name in ("model.json", "*.onnx", "*.safetensors") for path in folder.glob(name)
+    ]

@@ -84,11 +84,11 @@ class Outputs:
                 partial = stack.enter_context(self._guard.writing(path))
                 file = partial.open("w", encoding="utf-8", errors="backslashreplace", newline="")
                 stream: Any = stack.enter_context(file)
-                writers.append(kind(stream, path.parent if partial != path else Path()))
+                writers.append(kind(stream, None if partial == path else path))
             if self._printed:  # Last, so that the files have a finding that cannot be printed.
                 if self._printed is not Table and isinstance(sys.stdout, io.TextIOWrapper):
                     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-                writers.append(self._printed(sys.stdout, Path()))
+                writers.append(self._printed(sys.stdout))
 
             def add(finding: Finding) -> None:
                 for writer in writers:

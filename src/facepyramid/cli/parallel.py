@@ -5,6 +5,7 @@ import os
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from concurrent import futures
 from typing import TypeVar
 
 import cv2
@@ -40,18 +41,32 @@ def in_parallel(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int
 ) -> Generator[Result, None, None]:
     """As `map`. `work` must pickle. Only a few results wait to be taken."""
-    if (jobs := min(jobs, len(items))) <= 1:
-        yield from map(work, items)
-        return
+    if jobs <= 1 or len(items) < _WORTH_A_PROCESS * min(jobs, 4):
+        return in_threads(work, items, jobs)
     import multiprocessing
-    from concurrent import futures
 
-    pool: futures.Executor
-    if len(items) < _WORTH_A_PROCESS * min(jobs, 4):
-        pool, size = futures.ThreadPoolExecutor(jobs), 1
+    context, jobs = multiprocessing.get_context("spawn"), min(jobs, len(items))
+    pool = futures.ProcessPoolExecutor(jobs, context, _start_worker)
+    return _in_pool(pool, work, items, jobs, _CHUNK)
+
+
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], jobs: int
+) -> Generator[Result, None, None]:
+    """As `in_parallel`, for work that spends little of its time in Python."""
+    if min(jobs, len(items)) <= 1:
+        yield from map(work, items)
     else:
-        context = multiprocessing.get_context("spawn")
-        pool, size = futures.ProcessPoolExecutor(jobs, context, _start_worker), _CHUNK
+        yield from _in_pool(futures.ThreadPoolExecutor(jobs), work, items, jobs, 1)
+
+
+def _in_pool(
+    pool: futures.Executor,
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    jobs: int,
+    size: int,
+) -> Generator[Result, None, None]:
     pending: deque[futures.Future[list[Result]]] = deque()
     try:
         for first in range(0, len(items), size):

@@ -11,7 +11,7 @@ from facepyramid.errors import InputError
 from facepyramid.face import Face
 from facepyramid.inference.tracker import Frame
 from facepyramid.media.images.sampling import Pixels
-from facepyramid.media.output.results import Finding
+from facepyramid.media.output.results import Coco, Finding
 from facepyramid.media.output.series import Series
 from facepyramid.media.video.sources import SourceFrame
 
@@ -25,7 +25,7 @@ class Stills:
             coco = Path(arguments.coco)
             if arguments.coco == outputs.STDOUT or (coco.exists() and not coco.is_file()):
                 raise InputError("--coco needs a file's name, to save the video's frames beside it")
-            frames = coco.with_name(f"{coco.stem}_frames")
+            frames = Coco.frames_folder(coco)
         wanted = {
             "crop": (arguments.crops, r"\d+/\d{6,}\.png"),
             "best_crop": (arguments.best_crops, r"\d+\.png"),
@@ -37,7 +37,7 @@ class Stills:
             if folder
         }
         self._writers: dict[str, Callable[[str, Pixels], Path]] = {}
-        self._best: dict[int | None, tuple[float, Path]] = {}
+        self._best: dict[int | None, tuple[tuple[bool, float], Path]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._series)
@@ -66,10 +66,12 @@ class Stills:
         return Finding(about, frame.size, frame.faces, picture, crops)
 
     def _crop(self, face: Face, index: int, pixels: Callable[[], Pixels]) -> Path | None:
+        if face.predicted:  # It would show what hides the face.
+            return None
         return self._writers["crop"](f"{face.id}/{index:06}.png", self._cropper(pixels(), face))
 
     def _best_crop(self, face: Face, index: int, pixels: Callable[[], Pixels]) -> Path | None:
-        worth = face.confidence
+        worth = not face.predicted, face.confidence if face.quality is None else face.quality
         if face.id not in self._best or worth > self._best[face.id][0]:
             crop = self._cropper(pixels(), face)
             self._best[face.id] = worth, self._writers["best_crop"](f"{face.id}.png", crop)

@@ -59,6 +59,17 @@ def decode(file: IO[bytes], colour: bool) -> Pixels:
         return from_image(image, colour)
 
 
+def decode_transparent(file: IO[bytes]) -> Pixels | None:
+    """RGBA with nothing hidden under its clear pixels, or None for an opaque picture."""
+    if _as_heif(file):
+        return None
+    with _opened(file) as image:
+        if not image.has_transparency_data or image.mode.startswith("I"):
+            return None
+        rgba = np.asarray(image.convert("RGBA"))
+        return _upright(rgba * (rgba[..., 3:] > 0), image)
+
+
 def colour_profile(file: IO[bytes]) -> bytes | None:
     if heif := _as_heif(file):
         return heif.profile()

@@ -4,8 +4,9 @@ import functools
 import io
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import IO, TYPE_CHECKING, TypeAlias, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -13,15 +14,17 @@ from PIL import Image
 from facepyramid.errors import ADDRESS, InputError, shown
 from facepyramid.media.files import Writing, written_whole
 from facepyramid.media.images.arrays import from_array
-from facepyramid.media.images.decoding import colour_profile, decode, from_image
+from facepyramid.media.images.decoding import colour_profile, decode, decode_transparent, from_image
 from facepyramid.media.images.sampling import Picture, Pixels
 
 if TYPE_CHECKING:
     from torch import Tensor
 
+Result = TypeVar("Result")
 PictureSource: TypeAlias = "str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Tensor"
 
 WRITTEN_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
+TRANSPARENT_SUFFIXES = (".png", ".webp")
 _COMMON_SUFFIXES = (*WRITTEN_SUFFIXES, ".heic", ".heics", ".heif", ".heifs", ".hif", ".jif", ".mpo")
 # Pillow knows these by their headers, but they are programs, films or tables of numbers.
 _NOT_PICTURES = ("BUFR", "EPS", "FLI", "GRIB", "HDF5", "IPTC", "MPEG", "WMF")
@@ -57,11 +60,20 @@ def read_pixels(source: PictureSource, colour: bool = True) -> Pixels:
 
 
 def read_profile(path: Path) -> bytes | None:
-    """The ICC profile of a picture that has been read once. A pipe has nothing left to give."""
-    if not path.is_file():
+    """The ICC profile of a picture that has been read once."""
+    return _read_again(path, colour_profile)
+
+
+def read_transparent(path: Path) -> Pixels | None:
+    """(H, W, 4) RGBA of a picture that has been read once, if it has transparency."""
+    return _read_again(path, decode_transparent)
+
+
+def _read_again(path: Path, read: Callable[[IO[bytes]], Result]) -> Result | None:
+    if not path.is_file():  # A pipe has nothing left to give.
         return None
     with path.open("rb") as file:
-        return colour_profile(file)
+        return read(file)
 
 
 def check_picture_name(path: Path) -> None:

@@ -45,6 +45,16 @@ class Guard:
                 self._check(path)
                 seal(partial, path.resolve().name)
 
+    def install(self, stage: Path, folder: Path) -> None:
+        """Move the finished files under `stage` to the same places under `folder`: all or none."""
+        files = filter(Path.is_file, stage.rglob("*"))
+        targets = {file: folder / file.relative_to(stage) for file in files}
+        self.check(targets.values())
+        for file, target in targets.items():
+            seal(file)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            file.replace(target)
+
     def remove(self, path: Path) -> None:
         self._check(path)
         path.unlink(missing_ok=True)

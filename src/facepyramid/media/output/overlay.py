@@ -1,5 +1,6 @@
 """Faces drawn on their picture."""
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -8,6 +9,7 @@ import numpy as np
 from facepyramid.face import Face
 from facepyramid.media.images.canvas import Canvas
 from facepyramid.media.images.sampling import Pixels
+from facepyramid.media.output.results import visible
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = (
@@ -18,6 +20,7 @@ _COLOURS = (
     (204, 121, 167),
     (213, 94, 0),
 )
+_SHUT = 0.3  # of an eye's openness
 _FRACTION_BITS = 4  # OpenCV draws at sub-pixel positions given in fixed point.
 
 
@@ -27,7 +30,8 @@ def annotated(pixels: Pixels, faces: Sequence[Face]) -> Pixels:
 
 
 def draw(canvas: Canvas, faces: Sequence[Face]) -> Canvas:
-    """Each face's box, landmarks, confidence and id."""
+    """Each face's box, landmarks, confidence, id and quality, and a line the way it points.
+    A hidden landmark is a ring, a shut eye a dash, and a predicted face has only corners."""
     for face in faces:
         levels = canvas.levels(_COLOURS[(face.id or 0) % len(_COLOURS)])
         for (plane, zoom), colour in zip(canvas.layers(), levels, strict=True):
@@ -38,19 +42,39 @@ def draw(canvas: Canvas, faces: Sequence[Face]) -> Canvas:
 
 def _outline(plane: np.ndarray, zoom: float, face: Face, colour: Sequence[float]) -> None:
     scale = face.pose.scale
-    x, y, width, height = (value * zoom for value in face.box)
+    x, y, width, height = face.box
     thickness = max(round(max(scale / 25, 1 + (scale > 12)) * zoom), 1)
-    corners = (round(x), round(y)), (round(x + width), round(y + height))
-    cv2.rectangle(plane, *corners, colour, thickness)
+
+    def line(start: complex, end: complex, kind: int = cv2.LINE_AA) -> None:
+        ends = _fixed(start, zoom), _fixed(end, zoom)
+        cv2.line(plane, *ends, colour, thickness, kind, _FRACTION_BITS)
+
+    corners = np.array([x, x + width, x + width, x]) + 1j * np.array([y, y, y + height, y + height])
+    if face.predicted:
+        for corner, after in zip(corners, np.roll(corners, 1), strict=True):
+            line(corner, corner + (after - corner) / 4, cv2.LINE_8)
+            line(after, after + (corner - after) / 4, cv2.LINE_8)
+    else:
+        first, last = (_fixed(corner, zoom) for corner in corners[::2])
+        cv2.rectangle(plane, first, last, colour, thickness, cv2.LINE_8, _FRACTION_BITS)
     radius = round(max(scale / 25, 1) * zoom * 2**_FRACTION_BITS)
-    for point in face.points:
-        centre = _fixed(point, zoom)
-        cv2.circle(plane, centre, radius, colour, cv2.FILLED, cv2.LINE_AA, _FRACTION_BITS)
+    openness = [*(face.eye_openness or (1, 1)), 1, 1, 1]
+    for point, is_seen, opening in zip(face.points, visible(face), openness, strict=True):
+        if is_seen and opening < _SHUT:
+            line(point - face.pose.axis / 8, point + face.pose.axis / 8)
+        else:
+            size, fill = (radius, cv2.FILLED) if is_seen else (2 * radius, 1)
+            cv2.circle(plane, _fixed(point, zoom), size, colour, fill, cv2.LINE_AA, _FRACTION_BITS)
+    if face.yaw is not None and face.pitch is not None:
+        yaw, pitch = math.radians(face.yaw), math.radians(face.pitch)
+        ahead = complex(math.sin(yaw) * math.cos(pitch), -math.sin(pitch))
+        line(face.points[2], face.points[2] + ahead * face.pose.axis)
 
 
 def _tag(canvas: Canvas, face: Face, levels: Sequence[Sequence[float]]) -> None:
     """Black on colour, to be legible on any background."""
     text = f"{face.confidence:.2f}" if face.id is None else f"#{face.id} {face.confidence:.2f}"
+    text += "" if face.quality is None else f" q{face.quality:.2f}"
     size = max(face.pose.scale / 100, 0.4)
     font, weight = cv2.FONT_HERSHEY_SIMPLEX, 1 + int(size)
     (width, height), _ = cv2.getTextSize(text, font, size, weight)

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from facepyramid.face import Face
+from facepyramid.pose import LANDMARKS
 
 RESULTS_VERSION = 1
 
-_LANDMARKS = ("right_eye", "left_eye", "nose", "mouth_right", "mouth_left")
+_OPENNESS = ("right_eye_openness", "left_eye_openness")
 
 
 class Finding(NamedTuple):
@@ -31,9 +32,9 @@ class Finding(NamedTuple):
 
 
 class Results(ABC):
-    def __init__(self, stream: TextIO, folder: Path) -> None:
-        """`folder` is where the results lie."""
-        self._stream, self._folder, self._count = stream, folder, 0
+    def __init__(self, stream: TextIO, path: Path | None = None) -> None:
+        """`path` is the file's, if it is one."""
+        self._stream, self._count = stream, 0
 
     def add(self, finding: Finding) -> None:
         self._write(finding)
@@ -60,10 +61,10 @@ class Csv(Results):
 
     _COLUMNS = (
         *("id", "confidence"),
-        *(f"{name}_{axis}" for name in _LANDMARKS for axis in "xy"),
+        *(f"{name}_{axis}" for name in LANDMARKS for axis in "xy"),
         *("box_x", "box_y", "box_w", "box_h", "roll"),
-        *("yaw", "pitch", "right_eye_openness", "left_eye_openness"),
-        *(f"{name}_visibility" for name in _LANDMARKS),
+        *("yaw", "pitch", *_OPENNESS),
+        *(f"{name}_visibility" for name in LANDMARKS),
         *("quality", "predicted"),
     )
 
@@ -76,10 +77,10 @@ class Csv(Results):
             values = (
                 *(face["id"], face["confidence"]),
                 *(value for point in face["landmarks"] for value in point),
-                *(*face["box"], face["roll"], face.get("yaw"), face.get("pitch")),
-                *(face.get("eye_openness") or [None] * 2),
-                *(face.get("visibility") or [None] * len(_LANDMARKS)),
-                *(face.get("quality"), int(face.get("predicted", False))),
+                *(*face["box"], face["roll"], face["yaw"], face["pitch"]),
+                *(face["eye_openness"] or [None] * 2),
+                *(face["visibility"] or [None] * len(LANDMARKS)),
+                *(face["quality"], int(face["predicted"])),
             )
             table.writerow([*about, *values, *map(_cell, finding.crops_of(n).values())])
         if not finding.faces:
@@ -95,13 +96,14 @@ def _cell(value: object) -> object:
 class Coco(Results):
     """COCO keypoints"""
 
-    def __init__(self, stream: TextIO, folder: Path) -> None:
-        super().__init__(stream, folder)
+    def __init__(self, stream: TextIO, path: Path | None = None) -> None:
+        super().__init__(stream)
+        self._folder = (self._pictures_folder(path) if path else Path()).resolve()
         self._annotations = 0
         # The second list waits on disk, so that memory does not grow with the frames.
         self._images = tempfile.SpooledTemporaryFile(2**20, "w+")  # noqa: SIM115
         info = {"description": "facepyramid's faces, model-labelled", "version": RESULTS_VERSION}
-        category = {"id": 1, "name": "face", "keypoints": _LANDMARKS, "skeleton": []}
+        category = {"id": 1, "name": "face", "keypoints": LANDMARKS, "skeleton": []}
         stream.write(
             json.dumps({"info": info, "categories": [category]})[:-1] + ', "annotations": ['
         )
@@ -116,12 +118,13 @@ class Coco(Results):
         for n, face in enumerate(finding.faces):
             # COCO's (0, 0) is the top-left pixel's corner.
             points = (face.landmarks + 0.5).round(2).tolist()
+            flagged = zip(points, (2 if seen else 1 for seen in visible(face)), strict=True)
             x, y, w, h = face.box
             annotation = {
                 "id": self._annotations + 1,
                 "image_id": image_id,
                 "category_id": 1,
-                "keypoints": [value for point in points for value in (*point, 2)],
+                "keypoints": [value for point, flag in flagged for value in (*point, flag)],
                 "num_keypoints": len(points),
                 "bbox": [round(value, 2) for value in (x + 0.5, y + 0.5, w, h)],
                 "area": round(w * h, 2),
@@ -129,8 +132,9 @@ class Coco(Results):
                 "segmentation": [],
                 "score": round(face.confidence, 4),
             } | {kind: self._relative(paths[n]) for kind, paths in finding.crops.items()}
-            if face.id is not None:  # CVAT looks among the attributes, and trackers' tools above.
-                annotation |= {"track_id": face.id, "attributes": {"track_id": face.id}}
+            annotation["attributes"] = self._attributes(face)
+            if face.id is not None:  # CVAT looks among the attributes, and trackers' tools here.
+                annotation["track_id"] = face.id
             self._stream.write("," * bool(self._annotations) + "\n" + json.dumps(annotation))
             self._annotations += 1
 
@@ -141,10 +145,35 @@ class Coco(Results):
             shutil.copyfileobj(images, self._stream)
         self._stream.write("\n]}\n")
 
+    @staticmethod
+    def frames_folder(path: Path) -> Path:
+        """Where a video's frames belong."""
+        return Coco._pictures_folder(path) / f"{path.stem}_frames"
+
+    @staticmethod
+    def _pictures_folder(path: Path) -> Path:
+        """What the names start from: the file's folder, or where COCO's own layout has it."""
+        if (folder := path.absolute().parent).name != "annotations":
+            return path.parent
+        images = folder.with_name("images")
+        subset = images / (path.stem.partition("keypoints_")[2] or "default")
+        return subset if subset.is_dir() else images
+
+    @staticmethod
+    def _attributes(face: Face) -> dict[str, Any]:
+        """Single values, which is all that CVAT takes."""
+        known = face.as_dict()
+        attributes = {
+            name: known[name] for name in ("roll", "yaw", "pitch", "quality", "predicted")
+        }
+        attributes |= dict(zip(_OPENNESS, known["eye_openness"] or (), strict=False))
+        attributes["track_id"] = face.id
+        return {name: value for name, value in attributes.items() if value is not None}
+
     def _relative(self, path: Path | None) -> str | None:
         if path is None:
             return None
-        path, folder = path.parent.resolve() / path.name, self._folder.resolve()
+        path, folder = path.parent.resolve() / path.name, self._folder
         is_near = path.anchor == folder.anchor  # No path leads from one drive to another.
         return Path(os.path.relpath(path, folder) if is_near else path).as_posix()
 
@@ -185,6 +214,11 @@ class Table(Results):
         right, left = (f"{x:.1f}, {y:.1f}" for x, y in (face.right_eye, face.left_eye))
         box = "{:.0f}, {:.0f} {:.0f}x{:.0f}".format(*face.box)
         return f"{face.confidence:10.3f}  {right:>14}  {left:>14}  {face.roll:6.1f}  {box:>19}"
+
+
+def visible(face: Face) -> list[bool]:
+    """For each landmark. Where the model cannot tell, all are."""
+    return [True] * len(face.points) if face.visibility is None else list(face.visibility >= 0.5)
 
 
 def printable(text: str) -> str:

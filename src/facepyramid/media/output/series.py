@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from facepyramid.media.files import hidden_folder
+from facepyramid.media.files import hidden_folder, written_whole
 from facepyramid.media.images.pictures import write_picture
 from facepyramid.media.images.sampling import Pixels
 from facepyramid.media.output.guard import Guard
@@ -36,15 +36,11 @@ class Series:
         with hidden_folder(self._folder) as stage:
             yield lambda name, pixels: self._write(stage, name, pixels)
             self._clear()
-            for staged in Series(stage, self._names, self._guard).existing():
-                target = self._folder / staged.relative_to(stage)
-                target.parent.mkdir(exist_ok=True)
-                staged.replace(target)
+            self._guard.install(stage, self._folder)
 
     def _write(self, folder: Path, name: str, pixels: Pixels) -> Path:
-        # In the stage there is nothing of the user's, on any file system.
-        guard = self._guard if folder == self._folder else Guard(overwrite=True)
-        write_picture(folder / name, pixels, guard.writing)
+        writing = self._guard.writing if folder == self._folder else written_whole
+        write_picture(folder / name, pixels, writing)
         return self._folder / name
 
     def _clear(self) -> None:

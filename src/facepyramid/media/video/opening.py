@@ -11,11 +11,20 @@ from facepyramid.media.images.arrays import MAX_PIXELS
 if TYPE_CHECKING:
     import av
 
+VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")  # those that are written
+_OTHER_SUFFIXES = (
+    *(".3gp", ".asf", ".avi", ".dv", ".flv", ".m2ts", ".m4v", ".mpeg", ".mpg", ".mts", ".mxf"),
+    *(".ogv", ".ts", ".vob", ".webm", ".wmv"),
+)
 _SCHEMES = ("http", "https", "rtsp", "rtsps", "rtmp", "rtmps", "rtp", "tcp", "udp")
 _STREAM_ADDRESS = re.compile("([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 _PLAYLIST_ADDRESS = re.compile(r"https?://[^?#]*\.m3u8?($|[?#])", re.IGNORECASE)
 _PATIENCE = 10  # seconds
 _PLAYLIST_PATIENCE = 60  # A live playlist is silent for a segment's length.
+
+
+def is_video_name(path: Path) -> bool:
+    return path.suffix.lower() in (*VIDEO_SUFFIXES, *_OTHER_SUFFIXES)
 
 
 def is_address(source: object) -> bool:

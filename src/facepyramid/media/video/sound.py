@@ -114,13 +114,13 @@ def _takes(format: str, track: av.AudioStream) -> bool:
 def _is_plain(source: Path, number: int) -> bool:
     """Whether the track decodes, in one layout and with no gap."""
     with open_video(source) as container:
-        form, end = None, None
+        form, last, end = None, -float("inf"), None
         for frame in _frames(container, container.streams.audio[number]):
             if frame is None or frame.time is None or form not in (None, form := _form(frame)):
                 return False
-            if end is not None and abs(frame.time - end) > _SLACK:
+            if frame.time <= last or (end is not None and abs(frame.time - end) > _SLACK):
                 return False
-            end = frame.time + frame.samples / frame.sample_rate
+            last, end = frame.time, frame.time + frame.samples / frame.sample_rate
     return end is not None
 
 

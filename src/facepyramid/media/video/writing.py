@@ -14,20 +14,14 @@ from facepyramid.media.files import Writing, written_whole
 from facepyramid.media.images.canvas import Canvas, VideoColour
 from facepyramid.media.images.sampling import Pixels
 from facepyramid.media.video.frames import plane_array
-from facepyramid.media.video.opening import main_stream, open_video
+from facepyramid.media.video.opening import VIDEO_SUFFIXES, main_stream, open_video
 from facepyramid.media.video.reading import read_video
 from facepyramid.media.video.sound import SoundTrack
 
-VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
 _TIME_BASE = Fraction(1, 90_000)
 # x264's settings: for a video to keep, and for one that only shows results.
 FINE = {"crf": "20", "preset": "veryfast"}
 QUICK = {"crf": "23", "preset": "ultrafast"}
-
-
-def check_video_name(path: Path) -> None:
-    if path.suffix.lower() not in VIDEO_SUFFIXES:
-        raise InputError(f"{path}: video is written as {', '.join(VIDEO_SUFFIXES)}")
 
 
 @contextmanager
@@ -39,7 +33,8 @@ def write_video(
     writing: Writing = written_whole,
 ) -> Iterator["VideoWriter"]:
     """H.264 at `path`, with the frame rate and sound of any `source`. It appears when whole."""
-    check_video_name(path)
+    if path.suffix.lower() not in VIDEO_SUFFIXES:
+        raise InputError(f"{path}: video is written as {', '.join(VIDEO_SUFFIXES)}")
     with writing(path) as partial, av.open(str(partial.absolute()), "w") as output:
         writer = VideoWriter(output, source, Fraction(rate).limit_denominator(1001), settings)
         yield writer
