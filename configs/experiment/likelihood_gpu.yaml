@@ -5,7 +5,7 @@ defaults:
   - override /data: pool
 
 steps: 24000
-steps_per_epoch: 2000
+steps_per_epoch: 4000
 val_batches: 8
 trainer:
   precision: bf16-mixed

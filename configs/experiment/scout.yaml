@@ -5,3 +5,4 @@ defaults:
   - override /data: pool_wider
 
 steps: 2000
+steps_per_epoch: 2000

@@ -60,6 +60,32 @@ def test_a_bad_row_is_named_with_its_cause(tmp_path, row, cause):
         read(tmp_path, f"{HEADER}\n\n{row}\n")
 
 
+BOXED = "image,split,box_x,box_y,box_w,box_h,confidence,yaw,right_eye_x,right_eye_y"
+
+
+def test_a_face_may_have_only_a_box_and_a_picture_no_face(tmp_path):
+    face, empty = read(tmp_path, f"{BOXED}\na,train,1,2,30,40,0.5,-20,,\nb,train,,,,,,,,\n")
+    assert face.details["box"].tolist() == [[1, 2, 30, 40]]
+    assert (face.details["confidence"], face.details["head_pose"][0, 0]) == (0.5, -20)
+    assert np.isnan(face.faces).all()
+    assert (empty.faces.shape, len(empty.details)) == ((0, 6), 0)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ("1,2,30,,,,,", "a box needs"),
+        ("1,2,30,0,,,,", "a box needs"),
+        ("1,2,30,40,85,,,", "confidence is 85, not from 0 to 1"),
+        ("1,2,30,40,,left,,", "yaw is 'left'"),
+        (",,,,,,5,6", "a face needs both eyes or a box"),
+    ],
+)
+def test_a_bad_box_or_detail_is_named(tmp_path, cells, cause):
+    with pytest.raises(InputError, match=f"line 2: {cause}"):
+        read(tmp_path, f"{BOXED}\na,train,{cells}\n")
+
+
 def test_a_missing_column_is_named(tmp_path):
     with pytest.raises(InputError, match="no column left_eye_y"):
         read(tmp_path, CLEAN.replace("left_eye_y", "other"))
