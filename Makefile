@@ -1,6 +1,7 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
 BIOID ?= $(DATA)/bioid
+LABELLED ?= labelled
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEERS := .venv-peers
@@ -9,13 +10,14 @@ PRECISION ?= bf16-mixed
 FIT := $(BIN)/facepyramid train threads=1
 TRAIN := $(FIT) data.root=$(DATA) trainer.precision=$(PRECISION)
 WEIGHTS := src/facepyramid/weights
+PARTS := proposer_gpu screen_gpu likelihood_gpu eyes_gpu
 # run-NAME trains the experiment NAME.
 BEHNKE := run-behnke run-behnke_translated run-behnke_moving
 BEYOND := $(addprefix run-behnke_,shifted augmented augmented_moving large large_moving)
 BEYOND += $(addprefix run-behnke_,short no_feedback no_lateral unsigned adam)
 COLOUR := run-behnke_cuhk run-behnke_colour
 
-.PHONY: demo test lint wheel accuracy benchmark command-speed training-speed fine-tune model optimisers behnke behnke-beyond park
+.PHONY: demo test lint wheel accuracy benchmark command-speed training-speed fine-tune labels model optimisers behnke behnke-beyond park
 
 demo: $(INSTALLED)  ## detect and track, into demo-output/
 	$(BIN)/facepyramid detect src/facepyramid/data/portraits/*.jpg -o demo-output/
@@ -61,11 +63,14 @@ training-speed: $(INSTALLED)  ## examples a second for each recipe
 fine-tune: $(INSTALLED)  ## the runs and figures of docs/fine-tuning.md
 	$(BIN)/python -m experiments.benchmarks.fine_tune $(DATA) trainer.precision=$(PRECISION) threads=1
 
-model: $(INSTALLED)  ## train and export the default model
-	$(TRAIN) experiment=proposer
-	$(TRAIN) experiment=likelihood
-	$(TRAIN) experiment=eyes
-	$(BIN)/facepyramid export runs/proposer runs/likelihood runs/eyes --overwrite -o $(WEIGHTS)/default
+labels: $(PEERS)/.installed  ## POOL=folder YUNET=file.onnx: label the pool, into LABELLED
+	PYTHONPATH=src $(PEERS)/bin/python -m experiments.labelling.label \
+		--pool $(POOL) --data $(DATA) --yunet $(YUNET) -o $(LABELLED)
+	cp -R $(DATA)/backgrounds $(LABELLED)/
+
+model: $(INSTALLED)  ## train the default model on LABELLED with a GPU, export it and fit its score
+	for run in scout $(PARTS); do $(FIT) experiment=$$run data.root=$(LABELLED) || exit; done
+	$(BIN)/facepyramid export $(addprefix runs/,$(PARTS)) --overwrite -o $(WEIGHTS)/default
 
 optimisers: $(INSTALLED)  ## the pyramid under each optimiser, for about the same time
 	$(TRAIN) name=compare-rprop experiment=proposer_rprop
