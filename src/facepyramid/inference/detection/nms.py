@@ -50,6 +50,11 @@ def nms(
     return kept
 
 
+def are_covered(boxes: np.ndarray, taken: np.ndarray, max_overlap: float) -> np.ndarray:
+    """Which of (4, N) boxes a nested NMS would drop for one of the (4, M) `taken`."""
+    return (_overlap(taken[:, :, None], boxes[:, None], nested=True) > max_overlap).any(0)
+
+
 def _overlap(stronger: np.ndarray, weaker: np.ndarray, nested: bool) -> np.ndarray:
     sides = np.minimum(stronger[2:], weaker[2:]) - np.maximum(stronger[:2], weaker[:2])
     np.maximum(sides, 0, out=sides)

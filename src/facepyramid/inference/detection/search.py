@@ -25,7 +25,7 @@ MAX_SEARCHED_PIXELS, MAX_PROPOSALS = 2**28, 200_000
 # The eye distance of a face that fills the picture, over the picture's shorter side.
 _LARGEST_FACE = 0.75
 # The proposer finds faces up to this many degrees from its own upright.
-_ROLL_RANGE = 45
+ROLL_RANGE = 45
 # In the proposer's pixels. Tiles bound the memory, and the margin gives their cells full context.
 _TILE, _MARGIN = 512, 32
 # A search about one pose: its width in eye distances, and that distance over the finest found.
@@ -81,8 +81,8 @@ class Search(ABC):
     ) -> list[list[Tile]]:
         """Each pass's tiles, from an eye distance of `reach` pixels up to faces that fill the
         picture, which has this `number` in its batch."""
-        turns = [1, 1j, -1j][: 3 if max_roll > _ROLL_RANGE else 1]
-        turns += [-1] * (max_roll > 90 + _ROLL_RANGE)
+        turns = [1, 1j, -1j][: 3 if max_roll > ROLL_RANGE else 1]
+        turns += [-1] * (max_roll > 90 + ROLL_RANGE)
         size, step = complex(picture.width, picture.height), reach / self._eye_distances[0]
         work = len(turns) * self.padded(size.real / step) * self.padded(size.imag / step)
         if work > MAX_SEARCHED_PIXELS:

@@ -7,8 +7,8 @@ import numpy as np
 
 from facepyramid.errors import InputError
 from facepyramid.inference.detection.detections import Detection, Detections, log_odds
-from facepyramid.inference.detection.nms import nms
-from facepyramid.inference.detection.search import Search, Tile
+from facepyramid.inference.detection.nms import are_covered, nms
+from facepyramid.inference.detection.search import ROLL_RANGE, Search, Tile
 from facepyramid.inference.options import Options
 from facepyramid.inference.runtime.model import Model
 from facepyramid.inference.tracking.stream import Stream
@@ -78,7 +78,7 @@ class Method(ABC):
     ) -> Detections:
         """Where to climb from: neither twice from one pose, nor from a `known` face."""
         groups = found.picture
-        if self.options.max_roll > 45 and not known:  # The right way up is not yet known.
+        if self.options.max_roll > ROLL_RANGE:  # The right way up is not yet known.
             groups = 4 * groups + np.round(np.angle(found.axis) / (np.pi / 2)).astype(int) % 4
         return self._suppressed(found, groups, iou, False, known)
 
@@ -107,13 +107,13 @@ class Method(ABC):
         nested: bool,
         known: Sequence[Detection],
     ) -> Detections:
-        """With `known` faces, there is one picture."""
-        if not len(found) or len(found) + len(known) == 1:
+        if len(found) + len(known) < 2 or not len(found):
             return found
         boxes = found.boxes(self.settings.oval)
-        if not known:
-            return found.where(nms(boxes, found.logit, overlap, groups, nested))
-        taken = np.array([each.box(self.settings.oval) for each in known]).T
-        scores = np.concatenate([[np.inf] * len(known), found.logit])
-        kept = nms(np.concatenate([taken, boxes], 1), scores, overlap, None, nested)
-        return found.where(kept[len(known) :])
+        if known:
+            taken = np.array([each.box(self.settings.oval) for each in known]).T
+            free = ~are_covered(boxes, taken, self.settings.max_overlap)
+            found, boxes, groups = found.where(free), boxes[:, free], groups[free]
+        if len(found) < 2:
+            return found
+        return found.where(nms(boxes, found.logit, overlap, groups, nested))

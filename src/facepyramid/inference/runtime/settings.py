@@ -107,9 +107,10 @@ class TrackingSettings(Settings):
     memory: float = _of("likelihood", 0.07, 0)
     birth_logit: float = _of("likelihood", 1.0)
 
-    # The least correlation with a track's earlier appearance, in one shot and across a cut.
-    same_person: float = _of("likelihood", 0.5)
-    same_person_after_cut: float = _of("likelihood", 0.85)
+    # The correlation that a face needs with its track's earlier appearance. It falls from the
+    # second to the first, by `leeway` times what the track's recent rate of change accounts for.
+    same_person: tuple[float, float] = _of("likelihood", (0.4, 0.85))
+    leeway: float = _of("likelihood", 4.0)
     # The time in which the confidence of a face that only its template follows falls to 1/e.
     # 0 turns template matching off.
     template_seconds: float = _of("likelihood", 1.5)
@@ -119,6 +120,6 @@ class TrackingSettings(Settings):
     eye_noise: float = _of("eyes", 0.012)
 
     # The least and the most time in which each scale is searched once. Between them, the search
-    # takes about `search_rate` of the proposer's pixels a second, and as many again for each track.
+    # takes about `search_rate` of the proposer's pixels a second for each track.
     sweep_seconds: tuple[float, float] = _of("proposer", (0.333, 1.0), 0)
-    search_rate: float = _of("proposer", 40_000.0, 0)
+    search_rate: float = _of("proposer", 25_000.0, 0)

@@ -126,6 +126,12 @@ class FaceList:
 
 
 def refine(stream: Stream, frame: Picture, seen: Sequence[Track]) -> None:
-    if faces := [track.face for track in seen if track.face]:
-        for track, face in zip(seen, stream.refine(frame, faces), strict=True):
+    stale = {}
+    for track in seen:
+        if face := track.refined_already():
             track.steady(face)
+        elif track.face:
+            stale[track] = track.face
+    if stale:
+        for track, face in zip(stale, stream.refine(frame, list(stale.values())), strict=True):
+            track.take_refined(face)

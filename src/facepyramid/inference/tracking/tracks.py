@@ -16,6 +16,7 @@ START_COST = 15.0
 # Under this correlation a template has lost its head. The error of a match, in eye distances.
 _LEAST_MATCH, _MATCH_SIGMA = 0.7, 0.1
 _STANDING = 0.05  # eye distances a frame
+_EYE_CHANGE = 3  # One pixel may differ this many times as much as an unchanged face does.
 _NOISE_SHARES, _LEAST_GAIN = (1, 1, 2, 2, 2), 0.2
 
 
@@ -34,7 +35,7 @@ class Track:
     ) -> None:
         self.id, self._settings, self._weight = id, settings, 1.0
         self.motion = MotionFilter(found.centre, found.axis, found.sigma, settings)
-        self.appearance = Appearance(Look.at(frame, found.centre, found.axis), time)
+        self.appearance = Appearance(Look.at(frame, found.centre, found.axis), time, settings)
         self.score, self.total = found.logit, self._evidence(found.logit, 0.0)
         self.measured, self.predicted = found, False
         self.face: Detection | None = found
@@ -43,11 +44,13 @@ class Track:
         self.was_seen = False  # in the frame before
         self._last_face: Detection | None = None
         self._template: Look | None = None
+        self._still_look: Look | None = None  # in this frame, if it is as when it was last read
+        self._refined: tuple[Detection, Look] | None = None
 
     def predict(self, time: float, camera_shift: complex = 0j) -> None:
         """Begin the next frame."""
         seconds, self.was_seen, self.time = time - self.time, self.seen_at == self.time, time
-        self._last_face, self.face = self.face, None
+        self._last_face, self.face, self._still_look = self.face, None, None
         if not self._last_face:
             self.motion.coast()
         self.motion.predict(seconds, camera_shift)
@@ -67,9 +70,19 @@ class Track:
         """Whether the face looks as it did when it was last read, so that the reading stands."""
         last, least = self.appearance.last, 1 - self._settings.unchanged**2 / 2
         stands = abs((self.motion.centre - last.centre) / last.axis) < _STANDING
-        if not (self.was_seen and stands and least < 1):
-            return False
-        return last.correlation(Look.at(frame, last.centre, last.axis)) > least
+        if self.was_seen and stands and least < 1:
+            look = Look.at(frame, last.centre, last.axis)
+            self._still_look = look if last.correlation(look) > least else None
+        return self._still_look is not None
+
+    def refined_already(self) -> Detection | None:
+        """The last refined face, if not even its eyes have changed since."""
+        if not (self.face and self._still_look and self._refined):
+            return None
+        face, look = self._refined
+        if look.eye_change(self._still_look) > _EYE_CHANGE * self._settings.unchanged:
+            return None
+        return face._replace(logit=self.face.logit)
 
     def surprise(self, found: Detection) -> float:
         return self.motion.surprise(found.centre, found.axis, found.sigma)
@@ -83,14 +96,14 @@ class Track:
         return self._weight * (log_factor - self._settings.log_threshold)
 
     def resembles(self, look: Look) -> bool:
-        settings = self._settings
-        least = settings.same_person if self.cut_at is None else settings.same_person_after_cut
-        return self.appearance.resembles(look, least)
+        return self.appearance.resembles(look, self.time, self.cut_at is not None)
 
     def see(self, found: Detection, surprise: float, look: Look) -> None:
         evidence = self._evidence(found.logit, surprise)
         self.score, self.total = self.score + evidence, self.total + evidence
         self.motion.update(found.centre, found.axis, found.sigma)
+        if found is not self.measured:
+            self._still_look = self._refined = None
         self.appearance.add(look, self.time)
         self.measured, self.seen_at, self.cut_at, self._template = found, self.time, None, None
         # A reading that speaks against the face leaves only the earlier frames to speak for it.
@@ -116,8 +129,12 @@ class Track:
         self.motion.update(matched.centre, matched.axis, _MATCH_SIGMA)
         self.face, self.predicted = matched._replace(openness=None), True
 
+    def take_refined(self, face: Detection) -> None:
+        self._refined = face, self._still_look or self.appearance.last
+        self.steady(face)
+
     def steady(self, face: Detection) -> None:
-        """Take the refined `face`. A landmark is averaged while it stands still, and followed at
+        """Report `face`. A landmark is averaged while it stands still, and followed at
         once when it moves."""
         if self._last_face and (noise := self._settings.eye_noise * abs(face.axis)):
             points = []

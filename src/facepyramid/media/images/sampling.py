@@ -66,7 +66,7 @@ class Picture:
             halvings = 0
         rows = slice(top << halvings, end_y << halvings)
         region = self._octaves[octave - halvings][rows, left << halvings : end_x << halvings]
-        if halvings > 2:  # 4x4 samples of each pixel will do, and spare reading most rows.
+        if halvings > 3:  # 4x4 samples of each pixel will do, and spare reading most rows.
             apart, halvings = 1 << halvings - 2, 2
             region = region[apart // 2 :: apart]
             region = cv2.resize(region, (region.shape[1] // apart, len(region)))
@@ -74,13 +74,29 @@ class Picture:
         for _ in range(halvings):
             region = _halved(region)
 
-        first = centre - across - along - complex(left, top)
+        self._warp(region, centre - across - along - complex(left, top), right, down, out)
+
+    def glance(self, centre: complex, right: complex, down: complex, out: Pixels) -> None:
+        """As `sample`, from 2x2 samples for each pixel. That aliases, but costs the same at any
+        scale, which suits patches that are only compared with one another."""
+        height, width = out.shape[:2]
+        fine = np.empty((2 * height, 2 * width, *out.shape[2:]), np.uint8)
+        if self._octaves[0][0].flags.c_contiguous and max(self.width, self.height) < _REMAP_LIMIT:
+            first = centre - right * (width / 2 - 0.25) - down * (height / 2 - 0.25)
+            self._warp(self._octaves[0], first, right / 2, down / 2, fine)
+        else:  # OpenCV would copy all of it.
+            Picture.sample(self, centre, right / 2, down / 2, fine)
+        cv2.resize(fine, (width, height), out, 0, 0, cv2.INTER_AREA)
+
+    def _warp(
+        self, source: np.ndarray, first: complex, right: complex, down: complex, out: Pixels
+    ) -> None:
         matrix = np.array(
             ((right.real, down.real, first.real), (right.imag, down.imag, first.imag))
         )
-        conversion = _CONVERSIONS[region.ndim, out.ndim][self._bgr]
+        conversion = _CONVERSIONS[source.ndim, out.ndim][self._bgr]
         into = out if conversion is None else None
-        patch = cv2.warpAffine(region, matrix, (width, height), into, _BILINEAR, _REPEAT)
+        patch = cv2.warpAffine(source, matrix, out.shape[1::-1], into, _BILINEAR, _REPEAT)
         if conversion is not None:
             cv2.cvtColor(patch, conversion, out)
 
@@ -141,6 +157,9 @@ class YuvPicture(Picture):
 
     def sample(self, centre: complex, right: complex, down: complex, out: Pixels) -> None:
         self._sample(Picture.sample, centre, right, down, out, out.ndim == 3)
+
+    def glance(self, centre: complex, right: complex, down: complex, out: Pixels) -> None:
+        self._sample(Picture.glance, centre, right, down, out, out.ndim == 3)
 
     def sample_many(
         self, centres: np.ndarray, rights: np.ndarray, downs: np.ndarray, out: Pixels
