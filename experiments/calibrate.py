@@ -79,7 +79,10 @@ def main():
         "--iou", type=float, default=0.4, help="the overlap with a label that makes a face real"
     )
     parser.add_argument(
-        "--rounds", type=int, default=2, help="the score decides which faces are read again and kept"
+        "--rounds",
+        type=int,
+        default=2,
+        help="the score decides which faces are read again and kept",
     )
     parser.add_argument("--dry-run", action="store_true", help="leave model.json as it is")
     arguments = parser.parse_args()

@@ -95,3 +95,28 @@ def hindered_clips(data, sets, count):
             poses.append(Pose.fit(*2 * points[[0, 1, 3]] + shift))
             visible.append(np.clip((edge / 34 + 1) / 2, 0, 1))
         yield frames, poses, np.array(visible)
+
+
+def replaced_clips(data, sets, count):
+    """One face drifts for half a second, and then another takes its place in the same room: at
+    once, after a moment with neither, or by a dissolve into another room. Yields the frames."""
+    rng, size = np.random.default_rng(2), (200, 150)
+    backgrounds = read_backgrounds(data / "backgrounds", "val")
+
+    def shot(room, shows):
+        still = rng.choice(sets[rng.integers(len(sets))])
+
+        def path(index):
+            return Pose.of(28, 0.1 * np.sin(index / 9), 85 + index, 70) if shows(index) else None
+
+        actor = Actor(colour(still), tuple(still.faces[0, :2]), path)
+        return np.array([frame for frame, _ in render(room, [actor], 40)], np.float32)
+
+    for number in range(count):
+        rooms = [cv2.resize(colour(rng.choice(backgrounds)), size) for _ in range(2)]
+        gap, fading = ((0, 1), (8, 1), (0, 14))[number % 3]
+        first = shot(rooms[0], lambda _: True)
+        second = shot(rooms[fading > 1], lambda index, gap=gap: index >= 15 + gap or not gap)
+        share = ((np.arange(40) - 14) / fading).clip(0, 1)[:, None, None, None]
+        frames = first + share * (second - first) + rng.normal(0, 2, (40, 150, 200, 1))
+        yield list(frames.clip(0, 255).astype(np.uint8))

@@ -64,6 +64,23 @@ def test_ascent_climbs_any_likelihood_for_a_batch_of_starts(picture):
     assert offsets_to(ends, TRUTH.expand(2, 4)).abs().max() < 0.01
 
 
+def test_a_differentiable_ascent_ends_alike_and_has_the_right_gradients(picture):
+    likelihood = Resemblance(picture)
+    mean, start = likelihood.mean, TRUTH + torch.tensor([0.6, 0.13, 1.1, -0.8])
+
+    def end(start, gain, offset, differentiable=True):
+        likelihood.mean = mean + offset
+        return ascend(
+            likelihood, gain * picture, start, MarkovPrior(start, 0.3), 3, 0.1, differentiable
+        )
+
+    inputs = [each.requires_grad_() for each in (start, start.new_tensor(1), start.new_tensor(2))]
+    assert torch.autograd.gradcheck(end, inputs, eps=1e-8)  # The gradient jumps at each pixel.
+    plain = end(*inputs, differentiable=False)
+    assert not plain.requires_grad
+    torch.testing.assert_close(end(*inputs), plain)
+
+
 def test_a_narrow_prior_holds_the_pose_back(picture):
     start = TRUTH + torch.tensor([0, 0, 2.0, 0])
     end = ascend(Resemblance(picture), picture, start, MarkovPrior(start, 0.005), steps=30)

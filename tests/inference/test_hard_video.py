@@ -2,10 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from facepyramid import Tracker
+from facepyramid import Tracker, track
 from facepyramid.data.augment.turning import Turning
 from facepyramid.data.synthetic.motion import Actor, render
 from facepyramid.media.images.sampling import Picture
+from facepyramid.media.video.writing import write_video
 from facepyramid.pose import Pose
 
 HERE = Pose.of(28, 0, 120, 80)
@@ -66,3 +67,13 @@ def test_a_face_that_enters_a_still_scene_is_found_within_a_second(pose, dimmed)
     scene = np.pad(room(0), ((0, 200), (0, 400), (0, 0)), "reflect")
     actor = Actor.from_portrait("astronaut.jpg", lambda n: pose if n > 12 else None)
     assert ids(frame // dimmed for frame, _ in render(scene, [actor], 45))[43:] == [[0]] * 2
+
+
+@pytest.mark.parametrize("whole_sequence", [False, True])
+def test_a_frame_says_that_a_new_shot_begins(tmp_path, whole_sequence):
+    with write_video(path := tmp_path / "a.mp4") as writer:
+        for n, frame in enumerate([shot(0)] * 5 + [shot(1, "grace_hopper.jpg")] * 5):
+            writer.write(frame, n / 30)
+    frames = list(track(path, whole_sequence=whole_sequence))
+    assert [frame.index for frame in frames if frame.cut] == [5]
+    assert [[face.id for face in frame.faces] for frame in frames] == [[0]] * 5 + [[1]] * 5

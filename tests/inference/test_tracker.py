@@ -1,15 +1,21 @@
 import itertools
 import math
+import pickle
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import facepyramid
 from facepyramid import Tracker
-from facepyramid.data.synthetic.motion import Actor, render
+from facepyramid.data.synthetic.motion import PORTRAIT_EYES, Actor, render
 from facepyramid.evaluation.clips import score_clip
+from facepyramid.inference.detection.patches import cut_patches
+from facepyramid.inference.runtime.model import PatchShape
+from facepyramid.media.images.sampling import Picture
+from facepyramid.media.video.reading import read_video
 from facepyramid.pose import Pose
 
 STAGE = np.full((160, 240, 3), 120, np.uint8)
@@ -116,3 +122,44 @@ def test_reports_are_distinct_sure_and_in_order(paths, min_confidence):
         for first, second in itertools.combinations(faces, 2):
             assert first.id < second.id
             assert abs(first.pose.centre - second.pose.centre) > 0.7 * first.pose.scale
+
+
+@pytest.mark.parametrize("whole_sequence", [False, True])
+def test_a_frame_gives_its_image_at_once_or_later_without_holding_it(crossing_file, whole_sequence):
+    decoded = [frame.rgb() for frame in read_video(crossing_file)]
+    frames = facepyramid.track(crossing_file, whole_sequence=whole_sequence)
+    first = next(frames)
+    np.testing.assert_array_equal(first.image, decoded[0])
+    assert first.image is first.image
+    later = pickle.loads(pickle.dumps(list(frames)))
+    assert len(pickle.dumps(later)) < decoded[0].nbytes
+    for frame in (later[50], later[51], later[7]):
+        np.testing.assert_array_equal(frame.image, decoded[frame.index])
+    assert not any(frame.cut for frame in later)
+
+
+@pytest.mark.usefixtures("camera")
+def test_a_live_source_keeps_only_its_last_images(crossing):
+    frames = list(itertools.islice(facepyramid.track(0), 32))
+    np.testing.assert_array_equal(frames[-1].image, crossing[0][0])
+    with pytest.raises(facepyramid.InputError, match="is gone"):
+        _ = frames[0].image
+
+
+def test_a_likelihood_of_ones_own_is_climbed(astronaut):
+    class Resemblance:
+        """It is greatest a fifth of an eye distance to the right of the face."""
+
+        size, span = 12, 2.5
+
+        def log_likelihood(self, patches):
+            return -(patches - wanted).square().mean((1, 2))
+
+    face = Pose.fit(*PORTRAIT_EYES["astronaut.jpg"])
+    shape = PatchShape(Resemblance.size, Resemblance.span)
+    wanted = torch.tensor(cut_patches(Picture(astronaut), [face.moved((0, 0, 0.2, 0))], shape))
+    for make in (facepyramid.Detector, lambda **options: Tracker(**options).update):
+        own, usual = (
+            make(max_faces=1, **each)(astronaut) for each in ({"likelihood": Resemblance()}, {})
+        )
+        assert own[0].box[0] + own[0].box[2] / 2 > usual[0].box[0] + usual[0].box[2] / 2 + 3

@@ -40,6 +40,7 @@ def ascend(
     prior: MarkovPrior | None = None,
     steps: int = 15,
     step_size: float = 0.1,
+    differentiable: bool = False,
 ) -> Tensor:
     """Climb from each pose to the most face-like one near it. The objective never falls.
 
@@ -47,11 +48,16 @@ def ascend(
         pictures: grey levels, as `warp` takes them.
         poses: (N, 4) scale, roll, x, y to start from.
         step_size: the first step's length, in eye distances.
+        differentiable: keep the graph of every step, so that the result can be differentiated by
+            the pictures, the starts, the prior and the likelihood's parameters. Which steps were
+            kept counts as constant. Without it, the result is detached from them all.
 
     Returns:
         (N, 4) poses.
     """
-    return trace_ascent(likelihood, pictures, poses, prior, steps, step_size).poses[-1]
+    return trace_ascent(likelihood, pictures, poses, prior, steps, step_size, differentiable).poses[
+        -1
+    ]
 
 
 @torch.inference_mode(False)
@@ -63,20 +69,22 @@ def trace_ascent(
     prior: MarkovPrior | None = None,
     steps: int = 15,
     step_size: float = 0.1,
+    differentiable: bool = False,
 ) -> Trajectory:
     """As `ascend`, but it returns every step."""
 
     def evaluate(at: Tensor, is_last: bool = False) -> tuple[Tensor, Tensor]:
         if is_last:  # No step will follow its gradient.
-            with torch.no_grad():
+            with torch.set_grad_enabled(differentiable):
                 return log_posterior(likelihood, pictures, at, prior), torch.zeros_like(at)
         # The gradient is taken in the face's own frame, where the four parameters are alike.
         offsets = torch.zeros_like(at, requires_grad=True)
         value = log_posterior(likelihood, pictures, moved(at, offsets), prior)
-        return value.detach(), torch.autograd.grad(value.sum(), offsets)[0]
+        (gradient,) = torch.autograd.grad(value.sum(), offsets, create_graph=differentiable)
+        return value if differentiable else value.detach(), gradient
 
-    # Copies, because autograd refuses tensors that were made in inference mode.
-    pictures, poses = pictures.detach().clone(), poses.detach().clone()
+    if not differentiable:  # Copies, since autograd refuses tensors made in inference mode.
+        pictures, poses = pictures.detach().clone(), poses.detach().clone()
     value, gradient = evaluate(poses)
     length = torch.full_like(poses[:, :1], step_size)
     history = [(poses, value)]

@@ -16,8 +16,9 @@ _EYE_ROWS = slice(3 * _SIZE * 7, 3 * _SIZE * 13)  # of a descriptor
 _NOISE = 1.0  # grey levels; a patch with less contrast resembles nothing
 # Earlier looks are kept this many seconds apart.
 _GALLERY, _GALLERY_SECONDS = 8, 0.3
-# The correlation that a new track loses a second, and the seconds in which unrest is forgotten.
-_FIRST_UNREST, _CALMING = 3.0, 0.3
+# A look wanders as a random walk does: `unrest` is the correlation that it loses in one second.
+# This is a new track's, and the time in which it is forgotten.
+_FIRST_UNREST, _CALMING = 0.3, 0.3
 _HALVES = np.s_[:11], np.s_[-11:], np.s_[:, :11], np.s_[:, -11:]
 # In the patch's pixels: the rim that is background, and how far a head may stray from its course.
 _RIM, _STRAY = 4, 5
@@ -77,9 +78,9 @@ class Appearance:
         self._unrest = _FIRST_UNREST
 
     def add(self, look: Look, time: float) -> None:
-        if time > self._time:
-            rate = 0 if look is self.last else (1 - look.correlation(self.last)) / (time - self._time)
-            self._unrest = max(rate, self._unrest * math.exp((self._time - time) / _CALMING))
+        if (seconds := time - self._time) > 0:
+            change = 0 if look is self.last else 1 - look.correlation(self.last)
+            self._unrest = max(change / seconds**0.5, self._unrest * math.exp(-seconds / _CALMING))
         self.last, self._time = look, time
         if time - self._noted_at >= _GALLERY_SECONDS:
             self._gallery.append(look)
@@ -91,7 +92,7 @@ class Appearance:
         if look is self.last:
             return True
         settings = self._settings
-        leeway = 0 if across_cut else settings.leeway * self._unrest * (time - self._time)
+        leeway = 0 if across_cut else settings.leeway * self._unrest * (time - self._time) ** 0.5
         least = max(settings.same_person[0], settings.same_person[1] - leeway)
         if any(look.correlation(each) >= least for each in (self.last, *self._gallery)):
             return True

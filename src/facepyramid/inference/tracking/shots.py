@@ -21,10 +21,11 @@ _LEAST_CONTENT = 8  # a thumbnail's pixels between the bars; with fewer, it is j
 # The correlation under which two frames may be of different shots, and by how many times a cut's
 # difference exceeds that between the frames before it.
 _ALIKE, _SUDDEN = 0.7, 2.5
-# A dissolve's longest duration, the time between the frames that are kept of it, the correlation
-# of its two ends' edges, and the share of its middle's edges that a blend of those leaves over.
-_DISSOLVE_SECONDS, _KEPT_SECONDS, _ENDS_ALIKE, _UNEXPLAINED = 2.5, 0.06, 0.45, 0.12
-_DISSOLVE_SIZE, _BLENDED = (40, 30), 0.3  # A blend has at least this weight of each end.
+# A dissolve's longest duration, the time between the frames that are kept of it, and the
+# correlation of its two ends.
+_DISSOLVE_SECONDS, _KEPT_SECONDS, _ENDS_ALIKE = 2.5, 0.06, 0.65
+# In a blend, this share of the pixels has gone the same share of the way, give or take this much.
+_AGREEING, _SAME_SHARE = 0.65, 0.12
 
 
 class Change(NamedTuple):
@@ -75,11 +76,11 @@ class Shots:
 
 
 class _Dissolves:
-    """In a dissolve, the frames between two quite different ones are blends of those two. It is
-    their edges that are compared, because a smooth picture that moves looks like a blend too."""
+    """In a dissolve, the frames between two quite different ones are blends of those two: most
+    pixels have gone the same share of their way. What moves goes all the way or none."""
 
     def __init__(self) -> None:
-        self._kept: deque[tuple[float, np.ndarray, np.ndarray]] = deque()  # time, edges, thumbnail
+        self._kept: deque[tuple[float, np.ndarray]] = deque()
 
     def ends_in(self, thumbnail: np.ndarray, time: float) -> bool:
         kept = self._kept
@@ -87,24 +88,24 @@ class _Dissolves:
             kept.popleft()
         if kept and time - kept[-1][0] < _KEPT_SECONDS:
             return False
-        small = cv2.resize(thumbnail, _DISSOLVE_SIZE, None, 0, 0, cv2.INTER_LINEAR)
-        edges = cv2.Laplacian(small, cv2.CV_32F)
-        edges = cv2.normalize(edges, edges).ravel()
-        kept.append((time, edges, small))
-        if len(kept) < 3 or kept[0][1].dot(edges) > _ENDS_ALIKE:
+        kept.append((time, last := cv2.resize(thumbnail, _PROBE, None, 0, 0, cv2.INTER_LINEAR)))
+        if len(kept) < 3:
             return False
-        # Each frame's least-squares weights on the two ends, whose own correlation is `ends`.
-        between = np.array([each for _, each, _ in kept])
-        with_new, with_old = between @ edges, between @ between[0]
-        ends = with_new[0]
-        old = (with_old - ends * with_new) / (1 - ends**2 + 1e-6)
-        new = with_new - ends * old
-        unexplained = (1 - old * with_old - new * with_new)[(old > _BLENDED) & (new > _BLENDED)]
-        first = kept.popleft()[2]
-        if not len(unexplained) or unexplained.mean() > _UNEXPLAINED:
+        ends = _without_bars(first := kept[0][1], last)
+        if cv2.matchTemplate(*ends, cv2.TM_CCOEFF_NORMED).item() > _ENDS_ALIKE:
             return False
-        first, last = map(_standardised, _without_bars(first, small))
-        if has_ended := _changed(first, last, 2 * _CHANGE) > _REPLACED:
+        kept.popleft()
+        way = last - first
+        far = abs(way) > max(abs(way).mean(), _NOISE)
+        if not far.any():
+            return False
+        shares = (np.array([each[far] for _, each in kept]) - first[far]) / way[far]
+        usual = np.sort(shares)[:, shares.shape[1] // 2]
+        agreeing = (abs(shares - usual[:, None]) < _SAME_SHARE).mean(1)[abs(usual - 0.5) < 0.3]
+        if not len(agreeing) or agreeing.mean() < _AGREEING:
+            return False
+        _, alike, replaced = _registered(*ends)  # A smooth picture that moves looks like a blend.
+        if has_ended := alike < _ALIKE and replaced > _REPLACED:
             kept.clear()
         return has_ended
 

@@ -112,7 +112,7 @@ class Track:
 
     def match_template(self, frame: Picture) -> Detection | None:
         """Where the head went that was shown in the last frame. Its confidence is that the track is
-        real, that the match is right, and that a face still shows after so long unseen."""
+        real, and that the template is still on a face after so long unseen."""
         last, lasting = self._last_face, self._settings.template_seconds
         if not (last and lasting and self.cut_at is None):
             return None
@@ -121,7 +121,7 @@ class Track:
         if match < _LEAST_MATCH:
             return None
         fading = math.exp((self.seen_at - self.time) / lasting)
-        confidence = probability(self.total - START_COST) * min(match, 1.0) * fading
+        confidence = probability(self.total - START_COST) * fading
         return last.moved_to(self._template.centre, last.axis, min(log_odds(confidence), _CAP))
 
     def carry(self, matched: Detection) -> None:
