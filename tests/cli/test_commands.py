@@ -1,12 +1,15 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from facepyramid import Detector
 from facepyramid.data.synthetic.motion import PORTRAITS
 from facepyramid.media.images.pictures import read_pixels
 from facepyramid.media.video.reading import read_video
@@ -109,6 +112,31 @@ def test_a_folder_is_searched_in_order_without_its_own_output(run, tmp_path):
 def test_a_files_name_cannot_steer_the_terminal(run):
     shutil.copy(PORTRAIT, "a\x1b[2J\n.jpg")
     assert run("detect", "a\x1b[2J\n.jpg")[1][1].endswith(r"a\x1b[2J\n.jpg")
+
+
+def test_a_colour_model_is_given_colour(run, monkeypatch):
+    shapes = []
+
+    class ColourDetector(Detector):
+        def __init__(self, **_):
+            self._method = SimpleNamespace(colour=True)
+
+        def __call__(self, pixels):
+            shapes.append(pixels.shape)
+            return []
+
+    monkeypatch.setattr("facepyramid.cli.detect.Detector", ColourDetector)
+    assert (run("detect", PORTRAIT)[0], shapes) == (0, [(512, 512, 3)])
+
+
+def test_detection_leaves_no_telemetry_in_the_users_home(tmp_path):
+    """ONNX Runtime would store a device's id and its events there."""
+    kept = {name: value for name, value in os.environ.items() if name[:4] not in ("ORT_", "XDG_")}
+    home = dict.fromkeys(("HOME", "USERPROFILE", "LOCALAPPDATA"), str(tmp_path))
+    subprocess.run(
+        [sys.executable, "-m", "facepyramid", "detect", PORTRAIT], env=kept | home, check=True
+    )
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_closed_pipe_ends_quietly(crossing_file):

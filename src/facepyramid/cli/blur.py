@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
             failures += 1
     if batch.passed_over:
         common.report(
-            InputError(f"left out as neither picture nor video: {batch.passed_over} files")
+            InputError(f"files left out as neither picture nor video: {batch.passed_over}")
         )
     return int(bool(failures))
 

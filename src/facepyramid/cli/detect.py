@@ -8,11 +8,10 @@ examples:
 
 import argparse
 import functools
-import itertools
 import os
 import re
 from collections import defaultdict
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -75,25 +74,19 @@ def run(arguments: argparse.Namespace) -> int:
         for named in set(arguments.paths).intersection(batch.files):
             named.stat()  # A mistyped name must not cost the earlier results.
 
-    failures = len(batch.faults)
     work = functools.partial(_work, settings)
-    with closing(parallel.in_parallel(work, jobs, parallel.workers(arguments))) as outcomes:
-
-        def findings() -> Any:
-            nonlocal failures
-            shown = common.with_progress(outcomes, "picture", len(jobs), results.scroll)
-            for finding, fault in shown:
-                if fault:
-                    common.report(fault)
-                    failures += 1
-                if finding:
-                    yield finding
-
-        if first := next(every := findings(), None):  # With no picture at all, write nothing.
-            with results.opened() as add:
-                for finding in itertools.chain([first], every):
-                    add(finding)
-    return int(bool(failures))
+    with ExitStack() as stack:
+        outcomes = parallel.in_parallel(work, jobs, parallel.workers(arguments))
+        stack.enter_context(closing(outcomes))
+        add, failed = None, bool(batch.faults)
+        for finding, error in common.with_progress(outcomes, "picture", len(jobs), results.scroll):
+            if error:
+                common.report(error)
+                failed = True
+            if finding:  # Opened only now, so that with no picture at all nothing is replaced.
+                add = add or stack.enter_context(results.opened())
+                add(finding)
+    return int(failed)
 
 
 def _jobs(paths: list[Path], arguments: argparse.Namespace) -> list[_Job]:
@@ -136,16 +129,18 @@ def _work(settings: _Settings, job: _Job) -> tuple[Finding | None, Exception | N
     """Errors come without their tracebacks, which hold the pixels."""
     finding = None
     try:
-        grey = read_pixels(job.picture, colour=False)
+        detector = _detector(settings.options)
+        colour = detector._method.colour  # Read as the detector would read it.
+        seen = read_pixels(job.picture, colour)
         try:
-            faces = _detector(settings.options)(grey)
+            faces = detector(seen)
         except (InputError, MemoryError) as error:
             raise InputError.about(job.picture, error) from error
         crops: list[Path | None] = [None] * len(faces)
-        about, size = {"image": str(job.picture)}, (grey.shape[1], grey.shape[0])
+        about, size = {"image": str(job.picture)}, (seen.shape[1], seen.shape[0])
         finding = Finding(about, size, faces, job.picture, {"crop": crops} if job.crops else {})
         if job.marked or (job.crops and faces):
-            _write(settings, job, read_pixels(job.picture), faces, crops)
+            _write(settings, job, seen if colour else read_pixels(job.picture), faces, crops)
         for stale in set(job.earlier_crops).difference(crops):
             settings.guard.remove(stale)
     except (InputError, OSError) as error:

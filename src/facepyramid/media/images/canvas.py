@@ -1,5 +1,6 @@
 """Pixels to draw on, in the form in which they will be written."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,6 +23,7 @@ class VideoColour(NamedTuple):
     color_primaries: int = _UNSPECIFIED
     color_trc: int = _UNSPECIFIED
 
+    @functools.cache  # noqa: B019 (there are only a few)
     def from_rgb(self) -> np.ndarray:
         """The (3, 4) affine map from 8-bit RGB to 8-bit Y, Cb and Cr."""
         of_red, of_blue = _LUMA_WEIGHTS.get(self.colorspace, _LUMA_WEIGHTS[BT601])
