@@ -66,7 +66,8 @@ def test_a_rerun_works_and_a_changed_output_is_refused_by_name(run, command, out
     assert output in message
     assert "--overwrite" in message
     assert run(*command.split(), "--overwrite")[0] == 0
-    assert contents() == first
+    assert contents().keys() == first.keys()  # x264's bytes vary from run to run.
+    assert path.read_bytes() != changed[path]
 
 
 @pytest.mark.usefixtures("desk")
