@@ -27,7 +27,7 @@ from facepyramid.media.video.reading import read_video
 
 # The first step of each setting, or of one of its numbers: a factor, or for a logit a difference.
 FACTORS = {"diffusion": 1.6, "acceleration": 2, "turning": 1.6, "memory": 1.6, "leeway": 2}
-FACTORS |= {"template_seconds": 2, ("same_person", 0): 1.3}
+FACTORS |= {"adaptation": 2, "template_seconds": 2, ("same_person", 0): 1.3}
 DIFFERENCES = {"gate": 1.5, "log_threshold": 1.0, "birth_logit": 1.0}
 # What each measure is worth, in frames held.
 WORTH = {"held": 1, "HOTA": 1, "IDF1": 0.5, "found": 0.3, "false": -1, "inherited": -0.1}

@@ -97,6 +97,9 @@ class TrackingSettings(Settings):
     diffusion: float = _of("likelihood", 0.6, 0)
     acceleration: float = _of("likelihood", 4.0)
     turning: float = _of("likelihood", 0.3, 0)
+    # How far each measurement moves a track's own noise towards its innovation. Raising it holds a
+    # face that starts to jump, without widening the gate of those that do not.
+    adaptation: float = _of("likelihood", 0.1, below=1)
     # The greatest surprise, in nats, at which a face may be a track's. Raising it holds on through
     # jumps, and lets ids pass between neighbours.
     gate: float = _of("likelihood", 2.0)

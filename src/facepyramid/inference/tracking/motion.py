@@ -15,6 +15,9 @@ _PERSISTENCE = 1.0
 # However long a face is hidden, it is expected within these eye distances, and this log scale.
 _WIDEST_SHIFT, _WIDEST_TURN = 2.0, 0.3
 _LEAST_SIGMA = 1e-3
+# The process noise follows the innovations, between these multiples of the settings'. No single
+# one counts as more than `_OUTLIER` times the expected.
+_CALMEST, _WILDEST, _OUTLIER = 1.0, 30.0, 10.0
 
 
 class _Kalman:
@@ -38,11 +41,11 @@ class _Kalman:
         self.value, self.rate = value, 0j
         self.variance, self._cross, self._rate_variance = noise, 0.0, self._push * _PERSISTENCE / 2
 
-    def predict(self, seconds: float, kept: float) -> None:
-        """`kept` is the share of the velocity that is left."""
+    def predict(self, seconds: float, kept: float, agitation: float = 1.0) -> None:
+        """`kept` is the share of the velocity that is left. `agitation` multiplies the noise."""
         travel = _PERSISTENCE * (1 - kept)
-        pushed = self._push * _PERSISTENCE / 2 * (1 - kept * kept)
-        variance = self.variance + self._jitter * seconds
+        pushed = agitation * self._push * _PERSISTENCE / 2 * (1 - kept * kept)
+        variance = self.variance + agitation * self._jitter * seconds
         variance += travel * (2 * self._cross + travel * (self._rate_variance + pushed / 3))
         cross = kept * (self._cross + travel * self._rate_variance) + pushed * travel / 2
         if variance > self._widest:
@@ -70,7 +73,7 @@ class _Kalman:
 class MotionFilter:
     """A measurement's `sigma` is in eye distances; None stands for an exact one."""
 
-    __slots__ = ("_position", "_shape", "axis", "centre")
+    __slots__ = ("_adaptation", "_agitation", "_position", "_shape", "axis", "centre")
 
     def __init__(
         self, centre: complex, axis: complex, sigma: float | None, settings: TrackingSettings
@@ -80,6 +83,7 @@ class MotionFilter:
         self._position = _Kalman(centre, noise, jitter, push, _WIDEST_SHIFT)
         self._shape = _Kalman(cmath.log(axis), noise, share * jitter, share * push, _WIDEST_TURN)
         self.centre, self.axis = centre, axis
+        self._adaptation, self._agitation = settings.adaptation, 1.0
 
     @property
     def sigma(self) -> float:
@@ -89,7 +93,7 @@ class MotionFilter:
     def predict(self, seconds: float, camera_shift: complex = 0j) -> None:
         kept = math.exp(-seconds / _PERSISTENCE)
         self._position.value += camera_shift
-        self._position.predict(seconds, kept)
+        self._position.predict(seconds, kept, self._agitation)
         self._shape.predict(seconds, kept)
         self.centre, self.axis = self._position.value, cmath.exp(self._shape.value)
 
@@ -100,8 +104,11 @@ class MotionFilter:
         return self._position.surprise(shift, noise) + self._shape.surprise(turn, noise)
 
     def update(self, centre: complex, axis: complex, sigma: float | None) -> None:
-        noise = _variance(sigma)
-        self._position.update(centre - self.centre, noise)
+        noise, shift = _variance(sigma), centre - self.centre
+        ratio = abs(shift / self.axis) ** 2 / (2 * (self._position.variance + noise))
+        agitation = self._agitation * (1 + self._adaptation * (min(ratio, _OUTLIER) - 1))
+        self._agitation = min(max(agitation, _CALMEST), _WILDEST)
+        self._position.update(shift, noise)
         self._shape.update(cmath.log(axis / self.axis), noise)
         self.centre, self.axis = self._position.value, cmath.exp(self._shape.value)
 

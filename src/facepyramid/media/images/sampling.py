@@ -17,6 +17,9 @@ FINEST_STEP = 0.8
 LEAST_KEPT = 16
 # Fewer patches are quicker to cut one by one, and OpenCV remaps only pictures with shorter sides.
 _MANY, _REMAP_LIMIT = 8, 2**15 - 1
+# OpenCV remaps four channels twice as fast as three. Adding one to an octave pays when it has
+# fewer than this many times the patches' pixels.
+_WIDENING = 10
 _BILINEAR, _REPEAT = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, cv2.BORDER_REPLICATE
 # By the dimensions of the picture and of the patch: from RGB, and from BGR.
 _CONVERSIONS: dict[tuple[int, int], tuple[Any, Any]] = {
@@ -30,7 +33,7 @@ _CONVERSIONS: dict[tuple[int, int], tuple[Any, Any]] = {
 class Picture:
     """An (H, W) or (H, W, 3) uint8 picture. Only the regions that are sampled get converted."""
 
-    __slots__ = ("_bgr", "_coarsest", "_octaves", "height", "width")
+    __slots__ = ("_bgr", "_coarsest", "_octaves", "_widened", "height", "width")
 
     def __init__(self, pixels: Pixels, bgr: bool = False, halves: Sequence[Pixels] = ()) -> None:
         """`halves` are the octaves that follow `pixels`, if the caller has them."""
@@ -38,6 +41,7 @@ class Picture:
         self._octaves: list[np.ndarray] = [pixels, *halves]
         self._coarsest = min(self.height, self.width).bit_length() - 1
         self._bgr = bgr
+        self._widened: dict[int, np.ndarray] = {}
 
     def keep_octaves(self) -> None:
         """Halve the whole picture once. It pays before a search."""
@@ -120,7 +124,12 @@ class Picture:
     def _remapped(self, level: int, frames: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """`frames` are (N, 3): each patch's steps to the right and down, and its centre."""
         x, y = np.array([frames.real, frames.imag], np.float32) @ _grid(*shape[:2])
-        rows = cv2.remap(self._octaves[level], x, y, cv2.INTER_LINEAR, None, _REPEAT)
+        source = self._widened.get(level, self._octaves[level])
+        if source.shape[2:] == (3,) and x.size * _WIDENING > source.shape[0] * source.shape[1]:
+            source = self._widened[level] = cv2.cvtColor(source, cv2.COLOR_RGB2RGBA)
+        rows = cv2.remap(source, x, y, cv2.INTER_LINEAR, None, _REPEAT)
+        if rows.shape[2:] == (4,):
+            rows = cv2.cvtColor(rows, cv2.COLOR_RGBA2RGB)
         if (conversion := _CONVERSIONS[rows.ndim, len(shape)][self._bgr]) is not None:
             rows = cv2.cvtColor(rows, conversion)
         return rows.reshape(-1, *shape)
