@@ -21,6 +21,8 @@ _LEAST_CONTENT = 8  # a thumbnail's pixels between the bars; with fewer, it is j
 # The correlation under which two frames may be of different shots, and by how many times a cut's
 # difference exceeds that between the frames before it.
 _ALIKE, _SUDDEN = 0.7, 2.5
+# Over this correlation no shift is sought, and one that leaves less of the picture is not believed.
+_UNMOVED, _LEAST_OVERLAP = 0.985, 0.6
 # A dissolve's longest duration, the time between the frames that are kept of it, and the
 # correlation of its two ends.
 _DISSOLVE_SECONDS, _KEPT_SECONDS, _ENDS_ALIKE = 2.5, 0.06, 0.65
@@ -92,14 +94,16 @@ class _Dissolves:
         if len(kept) < 3:
             return False
         ends = _without_bars(first := kept[0][1], last)
-        if cv2.matchTemplate(*ends, cv2.TM_CCOEFF_NORMED).item() > _ENDS_ALIKE:
+        if _correlation(*map(_standardised, ends)) > _ENDS_ALIKE:
             return False
-        kept.popleft()
+        between = [each for _, each in kept][1:]
+        for _ in range(len(kept) // 2):  # Unless it is a dissolve, they will go on differing.
+            kept.popleft()
         way = last - first
         far = abs(way) > max(abs(way).mean(), _NOISE)
         if not far.any():
             return False
-        shares = (np.array([each[far] for _, each in kept]) - first[far]) / way[far]
+        shares = (np.array([each[far] for each in between]) - first[far]) / way[far]
         usual = np.sort(shares)[:, shares.shape[1] // 2]
         agreeing = (abs(shares - usual[:, None]) < _SAME_SHARE).mean(1)[abs(usual - 0.5) < 0.3]
         if not len(agreeing) or agreeing.mean() < _AGREEING:
@@ -134,17 +138,22 @@ def _changed(one: np.ndarray, other: np.ndarray, least: float) -> float:
 def _registered(before: np.ndarray, after: np.ndarray) -> tuple[complex, float, float]:
     """The shift between two thumbnails, by phase correlation; and, with it and any change of
     light undone, their correlation and the share of their pixels that differ."""
-    before, after, window = _standardised(before), _standardised(after), _window(*after.shape)
-    (x, y), _ = cv2.phaseCorrelate(before * window, after * window)
-    matrix = np.array([[1, 0, x], [0, 1, y]])
-    moved = cv2.warpAffine(
-        before, matrix, after.shape[::-1], after.copy(), 1, cv2.BORDER_TRANSPARENT
-    )
-    shared = max((1 - abs(x) / after.shape[1]) * (1 - abs(y) / len(after)), 0.01)
-    error = cv2.norm(moved, after, cv2.NORM_L2SQR) / shared
-    if error >= (unmoved := cv2.norm(before, after, cv2.NORM_L2SQR)) or shared < 0.6:
-        x, y, moved, error, shared = 0, 0, before, unmoved, 1
-    return complex(x, y), 1 - error / (2 * after.size), _changed(moved, after, 2 * _CHANGE) / shared
+    before, after, (height, width) = _standardised(before), _standardised(after), after.shape
+    shift, alike, shared = 0j, _correlation(before, after), 1.0
+    if alike > _UNMOVED:
+        return shift, alike, 0.0
+    (x, y), _ = cv2.phaseCorrelate(before * _window(height, width), after * _window(height, width))
+    if (overlap := (1 - abs(x) / width) * (1 - abs(y) / height)) > _LEAST_OVERLAP:
+        moved, matrix = after.copy(), np.array([[1, 0, x], [0, 1, y]])
+        cv2.warpAffine(before, matrix, (width, height), moved, borderMode=cv2.BORDER_TRANSPARENT)
+        if (aligned := 1 - (1 - _correlation(moved, after)) / overlap) > alike:
+            shift, alike, shared, before = complex(x, y), aligned, overlap, moved
+    return shift, alike, _changed(before, after, 2 * _CHANGE) / shared
+
+
+def _correlation(one: np.ndarray, other: np.ndarray) -> float:
+    """Of two standardised pictures."""
+    return 1 - cv2.norm(one, other, cv2.NORM_L2SQR) / (2 * one.size)
 
 
 def _standardised(thumbnail: np.ndarray) -> np.ndarray:
