@@ -101,6 +101,14 @@ def test_a_change_of_size_starts_new_tracks_at_once(crossing, astronaut):
     assert [face.id for face in tracker.update(astronaut)] == [2]
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3, 3), (3, 900), (700, 5, 3), (33, 47, 3)])
+def test_frames_of_any_shape_and_content_are_taken(shape):
+    rng, tracker = np.random.default_rng(0), Tracker()
+    for top in (256, 256, 1, 20, 256, 256, 30, 256):
+        noise = rng.integers(top, size=shape, dtype=np.uint8)
+        assert tracker.update(noise[:, ::-1]) == tracker.update(noise) == []
+
+
 walks = st.builds(
     lambda scale, x, y, step: (
         lambda n: Pose.of(scale, 0.02 * n, x + n * step.real, y + n * step.imag)

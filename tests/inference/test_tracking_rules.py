@@ -160,6 +160,13 @@ def test_a_calm_face_does_not_turn_into_a_similar_one_but_may_be_half_covered():
     assert ids(play([[ANN]] * 41, [ann] * 40 + [covered]))[-1] == [0]
 
 
+def test_frames_that_share_a_time_are_still_followed():
+    scenes = [[Person(1, 60 + 2 * n + 120j)] for n in range(60)]
+    reports = play(scenes, times=[n // 30 for n in range(60)])
+    assert ids(reports) == [[0]] * 60
+    assert abs(reports[-1][0].centre - scenes[-1][0].centre) < 1
+
+
 def test_a_face_that_is_only_carried_says_so_and_loses_confidence():
     scenes = [[Person(1, 60 + 2 * n + 120j, logit=8 if n < 9 else -9)] for n in range(99)]
     reports = play(scenes)

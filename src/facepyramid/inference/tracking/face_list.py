@@ -14,7 +14,9 @@ from facepyramid.inference.tracking.tracks import Track
 from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import is_inside
 
-_ASSUMED_FRAME_TIME = 1 / 30
+# Seconds between two frames that come without a time, and the least: a coarse clock gives several
+# frames the same one.
+_ASSUMED_FRAME_TIME, _LEAST_FRAME_TIME = 1 / 30, 1 / 240
 # A hidden face keeps its id for these seconds, and for these after a cut: a flash or a hand over
 # the lens looks like one, so the old shot may yet come back.
 _HIDDEN_SECONDS, _INTERRUPTION_SECONDS = 2.0, 0.5
@@ -44,12 +46,12 @@ class FaceList:
         self.association = Association(detection, settings, least_logit)
         self._stream, self._shots, self._selection = new_stream(), Shots(), Selection(max_faces)
         self._tracks: list[Track] = []
-        self._next_id = 0
+        self._next_id, self._stamp = 0, -_ASSUMED_FRAME_TIME
         self.size, self.time, self.cut = (0, 0), -_ASSUMED_FRAME_TIME, False
 
     def update(self, frame: Picture, time: float | None) -> list[Track]:
         """The tracks to report in the next frame, oldest first."""
-        self._advance(frame, self.time + _ASSUMED_FRAME_TIME if time is None else time)
+        self._advance(frame, self._stamp + _ASSUMED_FRAME_TIME if time is None else time)
         tried = list(filter(self._is_due, self._tracks)) if self._stream.follows else []
         strangers = self.association.follow(self._stream, frame, tried)
         lost = [track.expected for track in tried if not track.face]
@@ -70,11 +72,13 @@ class FaceList:
         if not math.isfinite(time):
             raise InputError(f"time must be a number of seconds, not {time}")
         size = frame.width, frame.height
-        if size != self.size or time < self.time:  # The old poses say nothing about this frame.
+        if size != self.size or time < self._stamp:  # The old poses say nothing about this frame.
+            self._stamp = time
             self._tracks, self._shots = [], Shots()
             self._shots.update(frame, time)
             change = Change(cut=self.size != (0, 0))
         else:
+            self._stamp, time = time, max(time, self.time + _LEAST_FRAME_TIME)
             change = self._shots.update(frame, time)
         self.size, self.time, self.cut = size, time, change.cut
         if change.cut:
