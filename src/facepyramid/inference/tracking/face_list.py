@@ -14,9 +14,9 @@ from facepyramid.inference.tracking.tracks import Track
 from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import is_inside
 
-# Seconds between two frames that come without a time, and the least: a coarse clock gives several
-# frames the same one.
-_ASSUMED_FRAME_TIME, _LEAST_FRAME_TIME = 1 / 30, 1 / 240
+# Seconds between two frames that come with no time, or from a coarse clock with the same one;
+# and the least between any two.
+_ASSUMED_FRAME_TIME, _LEAST_FRAME_TIME = 1 / 30, 1e-3
 # A hidden face keeps its id for these seconds, and for these after a cut: a flash or a hand over
 # the lens looks like one, so the old shot may yet come back.
 _HIDDEN_SECONDS, _INTERRUPTION_SECONDS = 2.0, 0.5
@@ -78,7 +78,8 @@ class FaceList:
             self._shots.update(frame, time)
             change = Change(cut=self.size != (0, 0))
         else:
-            self._stamp, time = time, max(time, self.time + _LEAST_FRAME_TIME)
+            step = _LEAST_FRAME_TIME if time > self._stamp else _ASSUMED_FRAME_TIME
+            self._stamp, time = time, max(time, self.time + step)
             change = self._shots.update(frame, time)
         self.size, self.time, self.cut = size, time, change.cut
         if change.cut:
