@@ -12,7 +12,6 @@ val_batches: 40
 val_batch_size: ${examples.batch_size}
 val_examples: {}  # where they differ from `examples`
 start_from: null  # a run, checkpoint or model whose weights this run starts with
-keep_recipe: false  # resume with the settings that the checkpoint holds
 threads: null  # CPU threads; null leaves the choice to torch
 workers: 0  # processes that make examples; with 0, they are made on the training device
 compile: null  # a mode of torch.compile; on a GPU, reduce-overhead uses CUDA graphs
@@ -28,6 +27,7 @@ trainer:  # arguments of lightning.Trainer
   enable_progress_bar: true
 
 hydra:
+  output_subdir: null  # A run writes .hydra/ itself, once its command is accepted.
   help:
     template: |
       Train one part of a model. Any key of the config may be overridden; --cfg job prints them.

@@ -35,7 +35,12 @@ def test_a_cvat_export_is_read_by_name_subset_and_pixel_centre(tmp_path):
     write(tmp_path, subset="Train")
     face, empty = read_set(tmp_path, "val")
     assert face.path == tmp_path / "images" / "Validation" / "a.jpg"
-    np.testing.assert_array_equal(face.faces, [[10 + 10j, 30 + 11j] + [np.nan] * 4])
+    np.testing.assert_array_equal(face.faces, [[10 + 10j, 30 + 11j] + [np.nan] * 4, [np.nan] * 6])
+    # A face with an unlabelled eye is no background.
+    assert face.details["ignore"].tolist() == [0, 1]
+    x, y, width, height = face.details["box"][1]
+    assert x < 3.5 < 4.5 < x + width
+    assert y < 3.5 < 4.5 < y + height
     assert empty.faces.shape == (0, 6)
     assert [len(read_set(tmp_path, split)) for split in ("train", "test", None)] == [2, 0, 4]
 

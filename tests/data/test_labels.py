@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from facepyramid import InputError
+from facepyramid.data.formats.checking import faults, faults_of_the_whole
 from facepyramid.data.formats.labels import read_backgrounds, read_faces_csv
 
 HEADER = "image,split,right_eye_x,right_eye_y,left_eye_x,left_eye_y,nose_x,nose_y"
@@ -50,6 +52,7 @@ def test_a_spreadsheets_file_reads_the_same(tmp_path_factory, x, delimiter, endi
         ("a,train,1,2,3,4,5,", "nose is"),
         ("a,train,1,,3,4,,", "right_eye_y is empty"),
         ("a,train,1,2,1,2,,", "both eyes"),
+        ("a,train,0.3,0.4,0.6,0.4,,", "both eyes lie within one pixel: give pixels"),
         ("a,dev,1,2,3,4,,", "split is 'dev'"),
         ("a,train,1,5,2,5,3,5,4,5", "10 cells under 8"),
         ("a,train,1,2,3", "5 cells under 8"),
@@ -76,6 +79,7 @@ def test_a_face_may_have_only_a_box_and_a_picture_no_face(tmp_path):
     [
         ("1,2,30,,,,,", "a box needs"),
         ("1,2,30,0,,,,", "a box needs"),
+        ("0.1,0.2,0.3,0.4,,,,", "the box lies within one pixel"),
         ("1,2,30,40,85,,,", "confidence is 85, not from 0 to 1"),
         ("1,2,30,40,,left,,", "yaw is 'left'"),
         (",,,,,,5,6", "a face needs both eyes or a box"),
@@ -89,6 +93,18 @@ def test_a_bad_box_or_detail_is_named(tmp_path, cells, cause):
 def test_a_missing_column_is_named(tmp_path):
     with pytest.raises(InputError, match="no column left_eye_y"):
         read(tmp_path, CLEAN.replace("left_eye_y", "other"))
+
+
+def test_unread_columns_shared_pictures_and_doubled_rows_are_faults(tmp_path):
+    Image.new("L", (40, 40)).save(tmp_path / "a.png")
+    row = "a.png,{},10,20,30,20,20,30\n"
+    rows = "".join(map(row.format, ("train", "train", "test")))
+    (picture,) = read(tmp_path, HEADER.replace("nose", "nose_tip") + "\n" + rows, "train")
+    splits = {split: read_faces_csv(tmp_path / "faces.csv", split) for split in ("train", "test")}
+    x, _, shared = faults_of_the_whole(tmp_path, splits)
+    assert "the column nose_tip_x is not read" in x
+    assert shared.endswith("a.png: is in both train and test")
+    assert list(faults(picture)) == [f"{picture.path}, face 2: repeats face 1"]
 
 
 def test_backgrounds_ending_in_zero_are_val(tmp_path):

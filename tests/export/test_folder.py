@@ -26,11 +26,15 @@ def test_each_part_brings_its_settings_and_the_screen_is_optional(tiny_config, t
     assert screened.detection.oval == BROW_TO_CHIN
     replace(screened, detection=replace(old.detection, screen_logit=-20.0)).write_manifest()
 
+    train(tiny_config("eyes", *SMALL), tmp_path / "eyes")
+    export([tmp_path / "eyes"], folder)
+    assert Model.open(folder).detection.screen_logit == -20
+
     export([tmp_path / "likelihood"], folder)
+    assert not list(folder.glob("screen.*"))  # It was not taught the new likelihood's faces.
     mixed = Model.open(folder).detection
     assert (mixed.oval, mixed.calibration) == (WHOLE_FACE, fresh.calibration)
     assert mixed.scale_step == old.detection.scale_step != fresh.scale_step
-    assert mixed.screen_logit == -20
     manifest = json.loads((folder / "model.json").read_text())
     assert (manifest["format_version"], manifest["landmarks"]) == (3, list(LANDMARKS))
     for ascent in ("gauss_newton", "autograd"):

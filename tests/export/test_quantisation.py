@@ -1,8 +1,8 @@
 import numpy as np
-import onnxruntime
 import pytest
 import torch
 
+from facepyramid.export.checking import checked_graph, errors
 from facepyramid.export.graphs import onnx_graph
 from facepyramid.fpga import LearnedLikelihood
 from facepyramid.pyramid import Proposer
@@ -18,21 +18,42 @@ def paper_like():
         WIDE | {"forward": 4, "lateral": 3, "backward": 1},
         WIDE | {"forward": 2},
     ]
-    return Proposer({"layers": layers}, steps=3, output_layers=[1])
+    network = Proposer({"layers": layers}, steps=3, output_layers=[1])
+    network.readout_bias.data.zero_()  # It would dwarf the outputs of an untrained network.
+    return network
 
 
-@pytest.mark.parametrize(
-    "make",
-    [paper_like, lambda: LearnedLikelihood(size=18, span=3, convolutions=[[6, 4, 2]], hidden=16)],
-)
-def test_an_unusual_network_keeps_its_outputs_in_8_bits(astronaut, make):
+def colour_patches():
+    convolutions = [[8, 8, 4], [8, 3, 1]]
+    shape = {"size": 16, "span": 4, "convolutions": convolutions, "hidden": 16}
+    return LearnedLikelihood(**shape, channels=3, residual=True, square_root=True)
+
+
+def odd_patches():
+    return LearnedLikelihood(size=18, span=3, convolutions=[[6, 4, 2]], hidden=16)
+
+
+def ranges_of(network, astronaut):
+    side, planes = getattr(network, "size", 64), slice(3) if network.channels == 3 else 1
+    pixels = np.array([astronaut[n::3, 5 * n :: 3, planes][:side, :side] for n in range(0, 60, 5)])
+    return measure_ranges(network, torch.from_numpy(pixels))
+
+
+@pytest.mark.parametrize("make", [paper_like, colour_patches, odd_patches])
+def test_an_unusual_network_keeps_each_output_in_8_bits(astronaut, make):
     torch.manual_seed(0)
     network = make().eval()
-    side = getattr(network, "size", 64)
-    pixels = astronaut[None, 20::3, 120::3, 1][:, :side, :side].copy()
-    graph = onnx_graph(network, measure_ranges(network, torch.from_numpy(pixels)))
+    graph = onnx_graph(network, ranges_of(network, astronaut))
     assert "Conv" not in {node.op_type for node in graph.graph.node}
-    (found,) = onnxruntime.InferenceSession(graph.SerializeToString()).run(None, {"pixels": pixels})
-    exact = network(torch.from_numpy(pixels))[0].detach().numpy().reshape(found.shape)
-    # The first output of a proposer is mostly its bias.
-    assert np.abs(found - exact)[:, 1:].mean() < 0.1 * exact[:, 1:].std()
+    assert max(errors(network, graph.SerializeToString()).values()) < 0.12
+
+
+def test_a_graph_that_8_bits_would_spoil_computes_in_32(astronaut):
+    torch.manual_seed(0)
+    network = colour_patches().eval()
+    ranges = ranges_of(network, astronaut)
+    assert checked_graph(network, ranges)[1] == 8
+    ranges[0]["input"] /= 10
+    graph, bits = checked_graph(network, ranges)
+    assert bits == 32
+    assert max(errors(network, graph).values()) < 1e-3

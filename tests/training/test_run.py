@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from PIL import Image, ImageOps
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from facepyramid import Detector, InputError
@@ -12,6 +13,7 @@ from facepyramid.inference.networks import build_network
 from facepyramid.pyramid import Template
 from facepyramid.training.checkpoints import read_checkpoint
 from facepyramid.training.modules.part import Part
+from facepyramid.training.optim.muon import Muon
 from facepyramid.training.optim.working_set import WorkingSet
 from facepyramid.training.run import train
 
@@ -43,7 +45,7 @@ def test_a_killed_run_resumes_to_the_same_weights(tiny_config, tmp_path, monkeyp
 
 @pytest.mark.parametrize("recipe", [["proposer_rprop", "module.working_set.last=24"], ["proposer"]])
 def test_the_pyramid_learns_and_keeps_its_signs(tiny_config, tmp_path, recipe):
-    train(tiny_config(*recipe, "steps=40", "steps_per_epoch=40"), tmp_path)
+    train(tiny_config(*recipe, "steps=80", "steps_per_epoch=80"), tmp_path)
     losses = logged(tmp_path, "train/loss")
     assert sum(losses[-5:]) < 0.8 * sum(losses[:5])
     checkpoint = read_checkpoint(tmp_path)
@@ -63,10 +65,90 @@ def test_the_working_set_grows_and_renews_its_oldest():
     assert sets == [[0, 1, 2, 3], [1, 2, 3, 10], [1, 2, 3, 10, 20, 21, 22, 23]]
 
 
-def test_other_settings_do_not_overwrite_a_run(tiny_config, tmp_path):
+@pytest.mark.parametrize(
+    "override", ["optimizer.lr=0.1", "trainer.precision=bf16-mixed", "+trainer.gradient_clip_val=1"]
+)
+def test_other_settings_do_not_overwrite_a_run(tiny_config, tmp_path, override):
     train(tiny_config("eyes"), tmp_path)
-    with pytest.raises(InputError, match="other settings for optimizer"):
-        train(tiny_config("eyes", "optimizer.lr=0.1"), tmp_path)
+    recorded = (tmp_path / ".hydra" / "config.yaml").read_text()
+    key = override.lstrip("+").partition("=")[0]
+    for typed in (None, [override]):
+        with pytest.raises(InputError, match=f"other settings for {key}"):
+            train(tiny_config("eyes", override), tmp_path, typed)
+    assert (tmp_path / ".hydra" / "config.yaml").read_text() == recorded
+
+
+def test_a_run_says_what_it_does_and_keeps_its_own_settings(tiny_config, tmp_path, capsys):
+    first = ["experiment=eyes", "optimizer.lr=0.002"]
+    train(tiny_config("eyes", first[1]), tmp_path, first)
+    assert "starting" in capsys.readouterr().out
+    assert train(tiny_config("eyes"), tmp_path, first[:1]) == {}
+    said = capsys.readouterr().out
+    assert "keeps its own settings for optimizer" in said
+    assert "already finished" in said
+    with pytest.raises(InputError, match="other settings for experiment"):
+        train(tiny_config("eyes"), tmp_path, ["experiment=eyes_gpu"])
+
+
+def test_a_run_goes_on_in_a_moved_folder_but_not_with_other_data(tiny_config, tiny_root, tmp_path):
+    train(tiny_config("eyes"), tmp_path / "run")
+    moved = shutil.copytree(tiny_root, tmp_path / "moved", ignore=shutil.ignore_patterns("cache"))
+    config, labels = tiny_config("eyes", f"data.root={moved}"), moved / "cuhk" / "faces.csv"
+    assert train(config, tmp_path / "run") == {}
+    text = labels.read_text()
+    labels.write_text(text.replace("203.4", "204.4"))
+    with pytest.raises(InputError, match="other labels or pictures"):
+        train(config, tmp_path / "run")
+    labels.write_text(text)
+    ImageOps.invert(Image.open(path := moved / "cuhk" / "astronaut.jpg")).save(path)
+    with pytest.raises(InputError, match="other labels or pictures"):
+        train(config, tmp_path / "run")
+
+
+def test_swapped_eyes_are_not_trained_on(tiny_config, tiny_root, tmp_path):
+    root = shutil.copytree(tiny_root, tmp_path / "data", ignore=shutil.ignore_patterns("cache"))
+    labels = root / "cuhk" / "faces.csv"
+    labels.write_text(labels.read_text().replace("203.4", "290"))
+    with pytest.raises(InputError, match=r"astronaut\.jpg, face 1: the eyes look swapped"):
+        train(tiny_config("eyes", f"data.root={root}"), tmp_path / "run")
+
+
+def test_another_slurm_jobs_checkpoint_is_not_taken_up(tiny_config, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("hpc_ckpt_1.ckpt").write_text("another run's")
+    for name, value in {
+        "NTASKS": "1",
+        "JOB_NAME": "x",
+        "JOB_ID": "7",
+        "NODELIST": "localhost",
+    }.items():
+        monkeypatch.setenv(f"SLURM_{name}", value)
+    for name in ("PROCID", "LOCALID", "NODEID"):
+        monkeypatch.setenv(f"SLURM_{name}", "0")
+    assert train(tiny_config("eyes"), tmp_path / "run")["val/error"] > 0
+
+
+@pytest.mark.parametrize("experiment", EXPERIMENTS[:-1])
+@pytest.mark.parametrize("precision", ["bf16-mixed", "16-mixed"])
+def test_every_recipe_trains_in_mixed_precision(tiny_config, tmp_path, experiment, precision):
+    if precision == "16-mixed" and not torch.cuda.is_available():
+        pytest.skip("needs a CUDA device")
+    overrides = f"trainer.precision={precision}", "trainer.accelerator=auto", "steps=3"
+    assert train(tiny_config(experiment, *overrides), tmp_path)["val/loss"] > 0
+    weights = read_checkpoint(tmp_path)["state_dict"].values()
+    assert all(each.isfinite().all() for each in weights)
+
+
+def test_muon_heeds_the_gradient_scaler():
+    layer, scaler = torch.nn.Linear(20, 20), torch.amp.GradScaler("cpu")
+    optimizer, before = Muon(layer.named_parameters(), 0.1, 0), layer.weight.detach().clone()
+    for factor, moves in ((torch.inf, False), (1, True)):
+        optimizer.zero_grad()
+        scaler.scale(factor * layer(torch.ones(20)).sum()).backward()
+        scaler.step(optimizer)
+        scaler.update()
+        assert layer.weight.isfinite().all()
+        assert layer.weight.equal(before) != moves
 
 
 def test_a_run_that_ends_within_an_epoch_is_validated_and_saved(tiny_config, tmp_path):
@@ -92,11 +174,9 @@ def test_a_version_1_checkpoint_exports_and_resumes(tiny_config, tmp_path, astro
     )
     assert main(["export", str(tmp_path), "-o", str(tmp_path / "model")]) == 0
     assert len(Detector(model=tmp_path / "model")(astronaut)) == 1
-    with pytest.raises(InputError, match="add keep_recipe=true"):
-        train(tiny_config("eyes"), tmp_path)
     with pytest.raises(InputError, match="the run used Muon"):
-        train(tiny_config("eyes", "keep_recipe=true", "optimizer=adam"), tmp_path)
-    train(tiny_config("eyes", "keep_recipe=true"), tmp_path)
+        train(tiny_config("eyes", "optimizer=adam"), tmp_path)
+    train(tiny_config("eyes"), tmp_path)
     assert len(logged(tmp_path, "train/loss")) == 3
     assert read_checkpoint(tmp_path)["global_step"] == 6
 

@@ -67,7 +67,10 @@ def test_the_quickstart_needs_no_data_and_a_second_export_keeps_the_first(tiny_c
     train(tiny_config("eyes"), tmp_path / "eyes")
     export([tmp_path / "eyes"], tmp_path / "model")
     eyes = Model.open(tmp_path / "model").read("eyes.onnx")
-    export([tmp_path / "run"], tmp_path / "model")
+    origins = export([tmp_path / "run"], tmp_path / "model")
+    assert origins[0].startswith(f"proposer: from {tmp_path / 'run'}")
+    assert origins[-1].startswith(f"eyes: from the model {tmp_path / 'model'}")
+    assert origins[-2].endswith("for research and evaluation only")
     assert Model.open(tmp_path / "model").read("eyes.onnx") == eyes
     assert Model.open(tmp_path / "model").parts["proposer"]["trained"]["steps_done"] == 6
 
@@ -80,6 +83,16 @@ def test_help_and_a_sweep_through_the_launcher_that_slurm_uses(tmp_path, tiny_ov
     subprocess.run([*command, *sweep], cwd=tmp_path, check=True)
     runs = sorted(tmp_path.glob("runs/eyes-sweep/*/last.ckpt"))
     assert [read_checkpoint(run)["facepyramid"]["config"]["seed"] for run in runs] == [1, 2]
+
+
+def test_a_sweep_goes_on_past_a_job_that_diverges(tmp_path, tiny_overrides):
+    sweep = ["--multirun", "experiment=eyes", *tiny_overrides, "optimizer.lr=1e12,0.001"]
+    command = [sys.executable, "-m", "facepyramid", "train", *sweep]
+    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert ended.returncode == 1
+    assert "diverged" in ended.stderr
+    assert "Traceback" not in ended.stderr
+    assert read_checkpoint(tmp_path / "runs" / "eyes-sweep" / "1")["global_step"] == 6
 
 
 @pytest.fixture

@@ -52,7 +52,7 @@ def _prepare(arguments: argparse.Namespace) -> int:
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    from facepyramid.data.formats.checking import faults
+    from facepyramid.data.formats.checking import faults, faults_of_the_whole
     from facepyramid.data.formats.sets import read_labelled, read_set
     from facepyramid.evaluation.stills import has_eyes
     from facepyramid.media.output.contact_sheet import Cell, contact_sheet
@@ -62,12 +62,14 @@ def _check(arguments: argparse.Namespace) -> int:
         check_picture_name(output)
         arguments.guard.check([output], [Path(str(each.path)) for each in pictures])
     print(f"{'split':6}{'pictures':>10}{'faces':>10}{'median eye distance':>22}")
-    for split in ("train", "val", "test", None):
-        own = read_set(arguments.set, split) if split else pictures
+    splits = {split: read_set(arguments.set, split) for split in ("train", "val", "test")}
+    for split, own in (splits | {"all": pictures}).items():
         distances = np.array([abs(face[1] - face[0]) for picture in own for face in picture.faces])
         median = f"{np.nanmedian(distances):.1f}" if np.isfinite(distances).any() else "-"
-        print(f"{split or 'all':6}{len(own):10}{len(distances):10}{median:>22}")
+        print(f"{split:6}{len(own):10}{len(distances):10}{median:>22}")
 
+    for line in (general := list(faults_of_the_whole(arguments.set, splits))):
+        print(printable(line))
     faulty, sound = pictures[:0], pictures[:0]
     for picture in common.with_progress(pictures, "picture"):
         lines = list(faults(picture))
@@ -93,4 +95,4 @@ def _check(arguments: argparse.Namespace) -> int:
                     continue
         if cells:
             write_picture(output, contact_sheet(cells), arguments.guard.writing)
-    return int(bool(faulty))
+    return int(bool(faulty or general))

@@ -1,7 +1,7 @@
 """Turn training runs into a model folder for --model and Detector(model=...).
 
 examples:
-  facepyramid export runs/proposer runs/likelihood runs/eyes -o my-model
+  facepyramid export runs/proposer runs/screen runs/likelihood runs/eyes -o my-model
   facepyramid export runs/eyes -o my-model   # with the default model's other parts
   facepyramid export runs/liu -o my-verma --method verma
 """
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     sys.path.append(str(Path.cwd()))  # where the trusted classes may be
     arguments.guard.check(_model_files(arguments.output))
-    export(
+    origins = export(
         arguments.runs,
         arguments.output,
         arguments.base,
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     for path in _model_files(arguments.output):
         seal(path)
-    print(f"Wrote {arguments.output}")
+    print(*origins, f"Wrote {arguments.output}", sep="\n")
     return 0
 
 

@@ -14,20 +14,26 @@ from omegaconf import DictConfig
 from facepyramid.cli.common import report
 from facepyramid.errors import InputError
 
+_failed: list[Path] = []
+
 
 @hydra.main("pkg://facepyramid.configs", "train", version_base="1.3")
 def _main(config: DictConfig) -> None:
     from facepyramid.training.run import train  # here, so that --help does not wait for torch
 
     logging.getLogger("lightning").handlers.clear()  # Hydra prints its messages already.
-    folder = Path(HydraConfig.get().runtime.output_dir)
+    job = HydraConfig.get()
+    folder = Path(job.runtime.output_dir)
     try:
-        metrics = train(config, folder)
+        metrics = train(config, folder, list(job.overrides.task))
     except InputError as error:  # Hydra would print a traceback.
         report(error)
-        sys.exit(1)
+        if job.runtime.choices["hydra/launcher"] != "basic":  # The job has a process of its own.
+            sys.exit(1)
+        _failed.append(folder)  # A sweep goes on.
+        return
     for name, value in metrics.items():
-        if name.startswith("val/"):
+        if not name.startswith("train/"):
             print(f"{name:24}{value:.4f}")
     quoted = shlex.quote(str(folder))
     print(f"Inspect:  tensorboard --logdir {quoted}")
@@ -39,6 +45,7 @@ def run(arguments: list[str]) -> int:
     if {"-h", "--help"} & set(arguments):  # Hydra shows no help without an experiment.
         arguments = ["--help", "experiment=quickstart"]
     sys.argv[1:] = arguments
+    _failed.clear()
     sys.path.append(str(Path.cwd()))  # where the classes that a config names may be
     # Lightning's advertisements and its own deprecations are nothing that a user can act on.
     notices = logging.getLogger("lightning.pytorch.utilities.rank_zero")
@@ -47,4 +54,4 @@ def run(arguments: list[str]) -> int:
     # Python 3.14 checks help strings, and refuses the lazy one that Hydra 1.3 gives it.
     with mock.patch("argparse.ArgumentParser._check_help", create=True):
         _main()
-    return 0
+    return int(bool(_failed))

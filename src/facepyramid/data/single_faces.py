@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from facepyramid.data.datasets.store import DEFAULT_CACHE, Store
-from facepyramid.data.formats.bioid import read_bioid
+from facepyramid.data.formats.bioid import read_bioid, read_bioid_held_out
+from facepyramid.data.formats.checking import refuse_swapped_eyes
 from facepyramid.data.formats.labels import MIRRORED, LabelledPicture
 from facepyramid.data.formats.sets import is_bioid, read_set
 from facepyramid.errors import InputError
@@ -18,7 +19,7 @@ class SingleFaces:
     """One split of a labelled set, less the pictures that have several faces or none.
 
     BioID has no `val` split. `held_out` of its training pictures serve as one, for choosing
-    settings; with 0, validation shows the test split.
+    settings; with 0, validation shows the test split, and logs it as `test/`.
 
     Attributes:
         points: (pictures, 6) labels.
@@ -38,9 +39,15 @@ class SingleFaces:
         labelled = [each for each in self.read(root, split, held_out) if _is_single(each)]
         if not labelled:
             raise InputError(f"{root}: no pictures with one face in the {split} split")
+        refuse_swapped_eyes(labelled)
         self.points = np.concatenate([picture.faces for picture in labelled])
         self.follows = np.array([False, *(_follows(*pair) for pair in pairwise(labelled))])
+        self.is_test = split != "train" and not held_out and is_bioid(Path(root).expanduser())
         self._store = Store.of(cache, f"{Path(root).stem}-{split}", labelled, 3 if colour else 1)
+
+    @property
+    def stores(self) -> list[Store]:
+        return [self._store]
 
     def __len__(self) -> int:
         return len(self.points)
@@ -66,8 +73,4 @@ def _read(root: Path, split: str, held_out: int) -> list[LabelledPicture]:
         return read_set(root, split)
     if split == "test" or (split == "val" and not held_out):
         return read_bioid(root, "test")
-    pictures = read_bioid(root, "train")
-    is_held_out = np.random.default_rng(0).permutation(len(pictures)) < held_out
-    return [
-        each for each, out in zip(pictures, is_held_out, strict=True) if out == (split == "val")
-    ]
+    return read_bioid_held_out(root, split, held_out)

@@ -9,10 +9,17 @@ import safetensors.torch
 from hydra.utils import get_class
 
 from facepyramid.errors import InputError
-from facepyramid.export.graphs import onnx_graph
+from facepyramid.export.checking import checked_graph
 from facepyramid.inference.networks import build_network
 from facepyramid.inference.runtime.migration import PAPERS_DETECTION, PAPERS_TRACKING
-from facepyramid.inference.runtime.model import MANIFEST, METHODS, OPTIONAL_PARTS, Model, checksum
+from facepyramid.inference.runtime.model import (
+    MANIFEST,
+    METHODS,
+    OPTIONAL_PARTS,
+    Model,
+    checksum,
+    shipped_models,
+)
 from facepyramid.inference.runtime.settings import DetectionSettings, TrackingSettings
 from facepyramid.media.files import written_whole
 from facepyramid.pose import BROW_TO_CHIN
@@ -22,6 +29,7 @@ from facepyramid.training.settings import blamed
 
 # Where and how fast a run went says nothing about its weights, and paths are private.
 _RECORDED = ("seed", "steps", "optimizer", "module", "examples")
+_RESEARCH_SETS = {"aflw", "bioid", "caltech", "cuhk", "wider"}
 
 
 def export(
@@ -31,17 +39,18 @@ def export(
     method: str | None = None,
     floats: bool = False,
     trusted: Sequence[str] = (),
-) -> None:
+) -> list[str]:
     """Write a model to `folder`. Parts that no checkpoint holds are copied from the model `base`:
     unless it is given, the model already in `folder`, or else the default one. They bring their
     settings. `method` chooses among those that can use the checkpoints' parts. With `floats`, the
     graphs do not compute in 8 bits. `trusted` names the researcher's own network classes that may
-    be imported."""
+    be imported. Returns a line on each part's origin and terms."""
     holds_model = (folder / MANIFEST).exists()
     if folder.is_dir() and any(folder.iterdir()) and not holds_model:
         raise InputError(f"{folder}: holds other files than a model; name a new folder")
     parts: dict[str, dict[str, Any]] = {}
     files: dict[str, bytes] = {}
+    origins: dict[str, str] = {}
     for path in checkpoints:
         checkpoint = read_checkpoint(path)
         config = checkpoint["facepyramid"]["config"]
@@ -58,15 +67,19 @@ def export(
         with blamed(str(path)):
             parts[part], own_files = _exported(checkpoint)
         files |= own_files
+        origins[part] = str(path)
     method = _method(list(parts), method)
     if holds_model and METHODS[(held := Model.open(folder)).method] != METHODS[method]:
         raise InputError(f"{folder}: holds a {held.method} model; name a new folder")
     detection, tracking = _fresh_settings(method, parts)
-    if missing := [part for part in METHODS[method] if part not in parts]:
-        model = Model.open(base or (folder if holds_model else "default"))
+    # Another model's screen would drop the faces that a new likelihood was taught to find.
+    unwanted = ["screen"] * ("likelihood" in parts)
+    if missing := [part for part in METHODS[method] if part not in (*parts, *unwanted)]:
+        model = Model.open(source := base or (folder if holds_model else "default"))
         for part in missing:
             if part in model.parts:
-                parts[part] = model.parts[part]
+                parts[part], origins[part] = model.parts[part], f"the model {source}"
+                parts[part].setdefault("terms", _terms(parts[part]["trained"]))
                 files |= {
                     name: model.read(name) for name in (f"{part}.safetensors", f"{part}.onnx")
                 }
@@ -81,6 +94,23 @@ def export(
     parts = {part: parts[part] for part in METHODS[method] if part in parts}
     checksums = {name: checksum(files[name]) for name in sorted(files)}
     Model(folder, method, parts, checksums, detection, tracking).write_manifest()
+    for part in set(METHODS[method]) - set(parts):
+        for suffix in (".safetensors", ".onnx"):
+            (folder / part).with_suffix(suffix).unlink(missing_ok=True)
+    return [
+        f"{part}: from {origins[part]}"
+        + f", in {each.get('bits')} bits" * ("bits" in each)
+        + f"; {each['terms']}"
+        for part, each in parts.items()
+    ]
+
+
+def _terms(trained: dict[str, Any]) -> str:
+    """As far as the recipe shows them."""
+    sources = [*trained.get("faces", ()), *filter(None, [trained.get("start_from")])]
+    if {*_RESEARCH_SETS, *shipped_models()} & set(sources):
+        return "for research and evaluation only"
+    return f"under the terms of {', '.join(sources)}"
 
 
 def _fresh_settings(
@@ -116,14 +146,19 @@ def _exported(checkpoint: dict[str, Any]) -> tuple[dict[str, Any], dict[str, byt
     own = config["network"].get("_target_")
     network = build_network(part, config["network"], weights, get_class(own) if own else None)
     trained = {key: config[key] for key in _RECORDED} | {"steps_done": checkpoint["global_step"]}
+    if proposer := trained["module"].get("proposer"):
+        trained["module"] = trained["module"] | {"proposer": Path(proposer).name}
     if config.get("start_from"):
         trained["start_from"] = Path(config["start_from"]).name
     description = {"network": config["network"], "trained": trained | _data_names(config["data"])}
+    description["terms"] = _terms(description["trained"])
     if isinstance(network, Proposer):
         description |= {"strides": network.strides, "multiple": network.multiple}
     files = {f"{part}.safetensors": safetensors.torch.save(weights)}
     if has_graph:
-        files[f"{part}.onnx"] = onnx_graph(network, checkpoint.get("ranges")).SerializeToString()
+        files[f"{part}.onnx"], description["bits"] = checked_graph(
+            network, checkpoint.get("ranges")
+        )
     return description, files
 
 

@@ -32,11 +32,16 @@ class Checkpointer(Callback):
 
     def __init__(self, path: Path, config: dict[str, Any]) -> None:
         self.path, self.config = path, config
+        self.labels = ""  # the training data's fingerprint
 
     def on_save_checkpoint(
         self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
     ) -> None:
-        checkpoint["facepyramid"] = {"format_version": CHECKPOINT_VERSION, "config": self.config}
+        checkpoint["facepyramid"] = {
+            "format_version": CHECKPOINT_VERSION,
+            "config": self.config,
+            "labels": self.labels,
+        }
         part = cast(Part, pl_module)
         # Export may fold another network's layers together, so that its ranges would not hold.
         if "_target_" not in self.config["network"] and (pixels := part.graph_input()) is not None:

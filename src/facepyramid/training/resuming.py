@@ -1,15 +1,24 @@
 """What a run takes over from earlier ones: its own checkpoint, or another's weights."""
 
+import hashlib
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from lightning.pytorch.utilities import rank_zero_only
 from torch import Tensor, nn
 
 from facepyramid.errors import InputError
 from facepyramid.inference.networks import build_network, load_weights
 from facepyramid.inference.runtime.model import Model
-from facepyramid.training.checkpoints import CHECKPOINT_NAME, network_weights, read_checkpoint
-from facepyramid.training.settings import Settings
+from facepyramid.training.checkpoints import (
+    CHECKPOINT_NAME,
+    CHECKPOINT_VERSION,
+    network_weights,
+    read_checkpoint,
+)
+from facepyramid.training.settings import Settings, leaves
 
 # What a resumed run must share with the run that it continues.
 RECIPE = (
@@ -23,28 +32,78 @@ RECIPE = (
     "steps_per_epoch",
     "start_from",
 )
-_DATA_RECIPE = ("faces", "held_out", "colour")
+_SECTIONS = {
+    "data": ("faces", "held_out", "colour", "channels"),
+    "trainer": (
+        "precision",
+        "devices",
+        "num_nodes",
+        "accumulate_grad_batches",
+        "gradient_clip_val",
+        "gradient_clip_algorithm",
+    ),
+}
+_ADVICE = "give the new run its own name=..."
 
 
-def resumed(settings: Settings, checkpoint: Path) -> Settings:
-    """The settings with which to go on from `checkpoint`."""
-    stored = read_checkpoint(checkpoint)["facepyramid"]["config"]
-    if settings["keep_recipe"]:
-        settings = settings | {key: _kept(stored.get(key), settings[key]) for key in RECIPE}
-        data = {key: stored["data"][key] for key in _DATA_RECIPE if key in stored["data"]}
-        return settings | {"data": settings["data"] | data}
-    changed = [key for key in RECIPE if stored.get(key) != settings[key]]
-    changed += [
-        f"data.{key}"
-        for key in _DATA_RECIPE
-        if stored["data"].get(key) != settings["data"].get(key)
+def resumed(settings: Settings, checkpoint: Path, typed: Collection[str] | None) -> Settings:
+    """The settings with which to go on from `checkpoint`: its own recipe.
+
+    A key that the user `typed` must agree with it. With None, every key must, unless the
+    checkpoint is older than this release's recipes.
+    """
+    header = read_checkpoint(checkpoint)["facepyramid"]
+    stored = header["config"]
+    if typed is None:
+        typed = [*RECIPE, *_SECTIONS] * (header["format_version"] == CHECKPOINT_VERSION)
+    ours, theirs = (dict(leaves(_recipe(each))) for each in (settings, stored))
+    changed = sorted(key for key in ours | theirs if ours.get(key) != theirs.get(key))
+    refused = [
+        key
+        for key in changed
+        if key == "part" or any(f"{key}.".startswith(f"{each}.") for each in typed)
     ]
-    if changed:
+    if len({stored.get("experiment"), settings["experiment"]} - {None}) > 1:
+        refused = ["experiment"]
+    if refused:
         raise InputError(
-            f"{checkpoint}: this run had other settings for {', '.join(changed)}; "
-            "add keep_recipe=true to resume it with those, or give the new run its own name=..."
+            f"{checkpoint}: this run had other settings for {', '.join(refused[:4])}; "
+            f"leave them out to resume it, or {_ADVICE}"
         )
-    return settings
+    if changed:
+        names = dict.fromkeys(key.partition(".")[0] for key in changed)
+        say(f"the run keeps its own settings for {', '.join(names)}")
+    kept = {key: _kept(stored.get(key), settings[key]) for key in RECIPE}
+    for name, keys in _SECTIONS.items():
+        free = {key: value for key, value in settings[name].items() if key not in keys}
+        kept[name] = free | _kept(_recipe(stored)[name], None)
+    return settings | kept
+
+
+def check_labels(labels: str, checkpoint: Path) -> None:
+    """Refuse to go on with other data. The same data in another folder is welcome."""
+    if read_checkpoint(checkpoint)["facepyramid"].get("labels", labels) != labels:
+        raise InputError(f"{checkpoint}: this run had other labels or pictures; {_ADVICE}")
+
+
+def fingerprint(corpus: Any) -> str:
+    """Of a corpus's labels and of the sizes of its pictures' files."""
+    digest = hashlib.sha256(repr([store.file_sizes for store in corpus.stores]).encode())
+    for labels in (corpus.points, getattr(corpus, "details", np.empty(0))):
+        digest.update(np.nan_to_num(labels.view(float).round(3)).tobytes())
+    return digest.hexdigest()
+
+
+@rank_zero_only
+def say(line: str) -> None:
+    print(line, flush=True)
+
+
+def _recipe(settings: Settings) -> Settings:
+    return {key: settings.get(key) for key in RECIPE} | {
+        name: {key: settings[name][key] for key in keys if key in settings[name]}
+        for name, keys in _SECTIONS.items()
+    }
 
 
 def _kept(stored: Any, given: Any) -> Any:
@@ -53,14 +112,14 @@ def _kept(stored: Any, given: Any) -> Any:
         return [_kept(each, None) for each in stored]
     if not isinstance(stored, dict):
         if isinstance(stored, str) and "${" in stored:  # Hydra would evaluate it.
-            raise InputError(f"keep_recipe: the stored value {stored!r} is not plain")
+            raise InputError(f"the checkpoint's value {stored!r} is not plain")
         return stored
     given = given if isinstance(given, dict) else {}
     kept = {key: _kept(value, given.get(key)) for key, value in stored.items()}
     if "_target_" in kept:
         wanted, kept["_target_"] = kept["_target_"].rpartition(".")[2], given.get("_target_", "")
         if kept["_target_"].rpartition(".")[2] != wanted:
-            raise InputError(f"keep_recipe: the run used {wanted}; name its experiment and groups")
+            raise InputError(f"the run used {wanted}; name its experiment and groups")
     return kept
 
 

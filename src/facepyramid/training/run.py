@@ -1,7 +1,7 @@
 """One training run, from a composed Hydra config."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,34 +11,61 @@ from lightning import Trainer, seed_everything
 from lightning.fabric.plugins.environments import SLURMEnvironment, TorchElasticEnvironment
 from lightning.pytorch.callbacks import TQDMProgressBar
 from lightning.pytorch.loggers import TensorBoardLogger
-from omegaconf import DictConfig
+from lightning.pytorch.utilities import rank_zero_only
+from omegaconf import DictConfig, OmegaConf
 
 from facepyramid.errors import InputError
 from facepyramid.inference.networks import NETWORKS
-from facepyramid.training.checkpoints import CHECKPOINT_NAME, Checkpointer
+from facepyramid.media.files import written_whole
+from facepyramid.training.checkpoints import CHECKPOINT_NAME, Checkpointer, read_checkpoint
 from facepyramid.training.modules.part import Loop, Part, make_optimizer
-from facepyramid.training.resuming import RECIPE, load_start, resumed
+from facepyramid.training.resuming import (
+    RECIPE,
+    check_labels,
+    fingerprint,
+    load_start,
+    resumed,
+    say,
+)
 from facepyramid.training.settings import Settings, blamed, checked
 from facepyramid.training.tensorboard.boards import Boards
 
 
-def train(config: DictConfig, folder: Path) -> dict[str, float]:
-    """Train into `folder`, resuming from its checkpoint if it has one. Returns the last metrics."""
+def train(
+    config: DictConfig, folder: Path, overrides: Sequence[str] | None = None
+) -> dict[str, float]:
+    """Train into `folder`, resuming from its checkpoint if it has one. Returns the last metrics.
+
+    `overrides` are those that made `config`. A resumed run takes all else from its checkpoint.
+    """
     try:
-        return _train(config, folder)
+        return _train(config, folder, overrides)
     finally:
         torch.set_flush_denormal(False)  # It would change the caller's arithmetic too.
 
 
-def _train(config: DictConfig, folder: Path) -> dict[str, float]:
+def _train(config: DictConfig, folder: Path, overrides: Sequence[str] | None) -> dict[str, float]:
     settings, checkpoint = checked(config), folder / CHECKPOINT_NAME
+    typed = {
+        key.lstrip("+~"): value for key, _, value in (o.partition("=") for o in overrides or ())
+    }
+    settings["experiment"] = typed.get("experiment")
     if is_resumed := checkpoint.exists():
-        settings = resumed(settings, checkpoint)
+        settings = resumed(settings, checkpoint, typed or None)
     seed_everything(settings["seed"], verbose=False)
     logger = TensorBoardLogger(folder, name="", version="", default_hp_metric=False)
+    checkpointer = Checkpointer(checkpoint, settings)
     with blamed("trainer"):
-        trainer = _trainer(settings, logger, checkpoint)
+        trainer = _trainer(settings, logger, checkpointer)
     module = build_module(settings | {"start_from": None} if is_resumed else settings)
+    checkpointer.labels = fingerprint(module.examples.corpus)
+    if is_resumed:
+        check_labels(checkpointer.labels, checkpoint)
+        if (step := read_checkpoint(checkpoint)["global_step"]) >= settings["steps"]:
+            say(f"{folder}: already finished")
+            return {}
+    say(f"{folder}: resuming from step {step}" if is_resumed else f"{folder}: starting")
+    _record(folder / ".hydra", config=settings, overrides=overrides or [])
     with warnings.catch_warnings():  # `Part.setup` silences some.
         try:
             trainer.fit(module, ckpt_path=checkpoint if is_resumed else None, weights_only=True)
@@ -53,10 +80,17 @@ def _train(config: DictConfig, folder: Path) -> dict[str, float]:
         for name, value in metrics.items()
         if name.startswith("val/") and "error_at" not in name
     }
-    if results:  # A run that was finished already has none, and has logged its own.
-        logger.log_hyperparams({key: settings[key] for key in RECIPE}, results)
-        logger.finalize("success")
+    logger.log_hyperparams({key: settings[key] for key in RECIPE}, results)
+    logger.finalize("success")
     return metrics
+
+
+@rank_zero_only
+def _record(folder: Path, **files: Any) -> None:
+    """Hydra would write these before a command is refused, over those of the run that is there."""
+    for name, content in files.items():
+        with written_whole(folder / f"{name}.yaml") as partial:
+            OmegaConf.save(OmegaConf.create(content), partial)
 
 
 def build_module(settings: Settings) -> Part:
@@ -94,8 +128,11 @@ def build_module(settings: Settings) -> Part:
     return module
 
 
-def _trainer(settings: Settings, logger: TensorBoardLogger, checkpoint: Path) -> Trainer:
-    arguments = settings["trainer"]
+def _trainer(settings: Settings, logger: TensorBoardLogger, checkpointer: Checkpointer) -> Trainer:
+    # Lightning would resume any Slurm job's checkpoint that it finds in its root folder.
+    arguments = {"default_root_dir": checkpointer.path.parent} | settings["trainer"]
+    if arguments["accelerator"] == "auto":  # Apple's MPS lacks the 64-bit floats that we use.
+        arguments["accelerator"] = "cuda" if torch.cuda.is_available() else "cpu"
     if arguments["devices"] != 1 or arguments.get("num_nodes", 1) != 1:
         # Lightning's own launcher repeats the command line, which would repeat a whole sweep.
         is_launched = SLURMEnvironment.detect() or TorchElasticEnvironment.detect()
@@ -105,7 +142,7 @@ def _trainer(settings: Settings, logger: TensorBoardLogger, checkpoint: Path) ->
         max_steps=settings["steps"],
         max_epochs=-1,
         logger=logger,
-        callbacks=[Checkpointer(checkpoint, settings), Boards()]
+        callbacks=[checkpointer, Boards()]
         + [TQDMProgressBar(refresh_rate=10)] * arguments["enable_progress_bar"],
         enable_checkpointing=False,
         enable_model_summary=False,

@@ -54,7 +54,7 @@ _RULES: list[tuple[str, Callable[[Any], bool], str]] = [
     (
         "true or false",
         lambda value: isinstance(value, bool),
-        "colour complete residual square_root signed bottom_up mirror in_order keep_recipe enable_progress_bar",
+        "colour complete residual square_root signed bottom_up mirror in_order enable_progress_bar",
     ),
     (f"one of {', '.join(NETWORKS)}", lambda value: value in list(NETWORKS), "part"),
     ("null or a mode of torch.compile", lambda value: value in _COMPILE_MODES, "compile"),

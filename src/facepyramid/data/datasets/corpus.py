@@ -11,13 +11,14 @@ import numpy as np
 
 from facepyramid.data.augment.turning import Turning
 from facepyramid.data.datasets.store import Store
-from facepyramid.data.formats.labels import ANCHORS, plain_details, read_backgrounds
+from facepyramid.data.formats.bioid import read_bioid_held_out
+from facepyramid.data.formats.checking import refuse_swapped_eyes
+from facepyramid.data.formats.labels import ANCHORS, BOX_SIDE, plain_details, read_backgrounds
 from facepyramid.data.formats.sets import is_bioid, read_labelled, read_set
 from facepyramid.errors import InputError
 from facepyramid.media.images.sampling import Picture
 from facepyramid.pose import Points, fit_poses
 
-BOX_SIDE = 2.5  # √(width × height) of a face's box, in eye distances
 SURE = 0.5  # the confidence from which a label is taught as a face
 _DRAWN = 3, 9  # pixels between the eyes, from which a face is drawn at all and in full
 _USUAL_ASPECT, _ASPECT_PRIOR = 1.25, 0.05
@@ -168,11 +169,14 @@ def _poses(points: Points, boxes: np.ndarray) -> tuple[Points, Points, np.ndarra
 def _groups(path: Path, use: FaceSet, split: str, cache: str, channels: int) -> Iterator[Group]:
     if not use.share:
         return
-    split = "test" if split == "val" and is_bioid(path) else split  # BioID has no val split.
-    if use.complete:
+    if is_bioid(path):
+        held_out = max(len(read_set(path, "train")) // 10, 1)
+        labelled = read_bioid_held_out(path, split, held_out)
+    elif use.complete:
         labelled = read_set(path, split)
     else:
         labelled = [each for each in read_labelled(path, split) if len(each.faces)]
+    refuse_swapped_eyes(labelled)
     store = Store.of(cache, f"{path.name}-{split}", labelled, channels)
     faces = [picture.faces + complex(*use.shift) for picture in labelled]
     yield Group(store, faces, [picture.details for picture in labelled], use)

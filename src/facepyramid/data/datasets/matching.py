@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from facepyramid.data.augment.views import Views
-from facepyramid.data.datasets.corpus import BOX_SIDE, Corpus
+from facepyramid.data.datasets.corpus import Corpus
+from facepyramid.data.formats.labels import BOX_SIDE
 from facepyramid.pose import Points
 
 # A face that is rolled further from a view's upright is background to it.

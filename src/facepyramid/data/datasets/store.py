@@ -31,6 +31,8 @@ class Store:
         channels: 1 stores them in grey and 3 in RGB, whichever way they are given.
     """
 
+    file_sizes: Sequence[object] = ()  # of the pictures, where they come from files
+
     def __init__(
         self,
         cache: str,
@@ -53,7 +55,10 @@ class Store:
         def pictures() -> Iterable[Pixels]:
             return (picture.pixels() for picture in labelled)
 
-        return cls(cache, name, list(map(_stamp, labelled)), pictures, len(labelled), channels)
+        stamps = list(map(_stamp, labelled))
+        store = cls(cache, name, stamps, pictures, len(labelled), channels)
+        store.file_sizes = [size for *_, size, _ in stamps]
+        return store
 
     def _map(self) -> None:
         self._bytes = np.asarray(np.memmap(self.file, np.uint8, "r"))

@@ -36,6 +36,15 @@ def read_bioid(source: Path, split: str | None = None) -> list[LabelledPicture]:
     return [LabelledPicture(path, _eyes(files[f"{path.stem.lower()}.eye"])) for path in paths]
 
 
+def read_bioid_held_out(path: Path, split: str, held_out: int) -> list[LabelledPicture]:
+    """BioID has no `val` split, so this many of its training pictures serve as one."""
+    pictures = read_bioid(path, "train")
+    is_held_out = np.random.default_rng(0).permutation(len(pictures)) < held_out
+    return [
+        each for each, out in zip(pictures, is_held_out, strict=True) if out == (split == "val")
+    ]
+
+
 def _files(source: Path) -> dict[str, sheets.File]:
     """By lower-case name. An archive, packed or not, may wrap them in one folder."""
     try:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -20,6 +21,7 @@ ANCHORS = [0, 1, 3]  # the points that a pose is fitted to
 LANDMARKS = [0, 1, 2, 4, 5]  # the points of `Face.landmarks`
 MIRRORED = [1, 0, 2, 3, 5, 4]  # what each point is called in a mirror
 
+BOX_SIDE = 2.5  # √(width × height) of a face's box, in eye distances
 UNLABELLED = complex(math.nan, math.nan)
 _BOX_COLUMNS = ("frame", "x", "y", "w", "h")
 _SPLITS = ("train", "val", "test")
@@ -41,6 +43,10 @@ DETAILS = np.dtype(
     [(name, float, (len(own),) if own[1:] else ()) for name, (own, *_) in _DETAILS.items()]
 )
 _CELLS = [(column, *limits) for columns, *limits in _DETAILS.values() for column in columns]
+COLUMNS = {f"{name}_{axis}" for name in POINTS for axis in "xy"} | {name for name, *_ in _CELLS}
+_SHARES = "give pixels, not shares of the picture"
+
+Row = tuple[list[complex], list[float]]  # one face's points and details
 
 
 def plain_details(count: int) -> np.ndarray:
@@ -55,6 +61,14 @@ class LabelledPicture:
     frame: int | None = None  # its number, where `path` is a video
     reel: Reel | None = field(default=None, compare=False)  # shared by a set's frames
     given: np.ndarray | None = None  # the `details`, where the set has any
+
+    @classmethod
+    def of(
+        cls, path: Path, rows: Sequence[Row], frame: int | None = None, reel: Reel | None = None
+    ) -> Self:
+        points = np.array([each for each, _ in rows], complex).reshape(-1, len(POINTS))
+        details = np.array([each for _, each in rows], float).ravel().view(DETAILS)
+        return cls(path, points, frame, reel, details)
 
     @property
     def details(self) -> np.ndarray:
@@ -77,7 +91,7 @@ def read_faces_csv(path: Path, split: str | None = None) -> list[LabelledPicture
     """The pictures of one split (or of all) in a `faces.csv`, in order of first mention.
     A video's frames stand together and in order."""
     has_boxes = _FACE_BOX[0] in sheets.columns(path, ("image", "split"))
-    faces: dict[str, dict[int | None, list[tuple[list[complex], list[float]]]]] = {}
+    faces: dict[str, dict[int | None, list[Row]]] = {}
     for line, row in sheets.rows(path, ("image", "split", *_EYE_COLUMNS * (not has_boxes))):
         try:
             if row["split"].lower() not in _SPLITS:
@@ -90,9 +104,7 @@ def read_faces_csv(path: Path, split: str | None = None) -> list[LabelledPicture
     pictures, reel = [], Reel()
     for name, frames in faces.items():
         for frame in sorted(frames, key=lambda number: number or 0):
-            points = np.array([each[0] for each in frames[frame]], complex).reshape(-1, len(POINTS))
-            details = np.array([each[1] for each in frames[frame]], float).ravel().view(DETAILS)
-            pictures.append(LabelledPicture(path.parent / name, points, frame, reel, details))
+            pictures.append(LabelledPicture.of(path.parent / name, frames[frame], frame, reel))
     return pictures
 
 
@@ -130,12 +142,14 @@ def _pictures_in(folder: Path) -> list[Path]:
     return list(filter(is_picture_name, paths))
 
 
-def _face(row: dict[str, str]) -> list[tuple[list[complex], list[float]]]:
+def _face(row: dict[str, str]) -> list[Row]:
     """One face's points and details, or none for the row of a picture without faces."""
     points = [_point(row, name) for name in POINTS]
     details = [_detail(row, *cell) for cell in _CELLS]
     box = details[: len(_FACE_BOX)]
     if not any(map(math.isnan, box)) and min(box[2:]) > 0:
+        if max(box) <= 1:
+            raise ValueError(f"the box lies within one pixel: {_SHARES}")
         return [(face_of(points, has_box=True), details)]
     if not all(map(math.isnan, box)):
         raise ValueError(f"a box needs {', '.join(_FACE_BOX)}, and sides above 0")
@@ -171,6 +185,8 @@ def face_of(points: list[complex], has_box: bool = False) -> list[complex]:
     """Checked, and with the mouth's centre taken from its corners where it is unlabelled."""
     if points[0] == points[1] and not has_box:  # In profile, one hides the other.
         raise ValueError("both eyes are at the same place")
+    if all(0 <= eye.real <= 1 and 0 <= eye.imag <= 1 for eye in points[:2]):
+        raise ValueError(f"both eyes lie within one pixel: {_SHARES}")
     if math.isnan(points[3].real):
         points[3] = (points[4] + points[5]) / 2
     return points

@@ -57,7 +57,7 @@ class Model:
             if isinstance(model, cls):
                 return model
             raise InputError(f"model must be a name or a folder, not {model!r}")
-        shipped = sorted(path.parent.name for path in _SHIPPED.glob(f"*/{MANIFEST}"))
+        shipped = shipped_models()
         folder = _SHIPPED / model if model in shipped else Path(model)
         path = folder / MANIFEST
         if not path.is_file():
@@ -123,6 +123,10 @@ class Model:
         if checksum(content) != self.checksums.get(name):
             raise InputError(f"{path}: damaged, or from another export than {MANIFEST}")
         return content
+
+
+def shipped_models() -> list[str]:
+    return sorted(path.parent.name for path in _SHIPPED.glob(f"*/{MANIFEST}"))
 
 
 def checksum(content: bytes) -> str:

@@ -69,6 +69,8 @@ class Part(LightningModule):
         self.network = network.to(memory_format=torch.channels_last)
         self._make_optimizer, self.loop = optimizer, loop
         self.examples, self.val_examples = examples, val_examples
+        # A sweep must not select on a test split that passes for `val/`.
+        self.validated_on = "test" if getattr(val_examples.corpus, "is_test", False) else "val"
         self._losses: Tensor | float = 0.0
 
     @abstractmethod
@@ -131,7 +133,7 @@ class Part(LightningModule):
     def validation_step(self, batch: Batch) -> None:
         size = len(next(iter(batch.values())))
         for name, value in self.shared_step(batch).items():
-            self.log(f"val/{name}", value, batch_size=size, prog_bar=name == "loss")
+            self.log(f"{self.validated_on}/{name}", value, batch_size=size, prog_bar=name == "loss")
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint |= self.memory()

@@ -72,8 +72,11 @@ def _pictures(
 def _over_iterations(trainer: Trainer, states: list[State]) -> Figure:
     figure = Figure((8, 3), layout="constrained")
     errors, changes = figure.subplots(1, 2, sharex=True, subplot_kw={"xlabel": "iteration"})
+    split = cast(Part, trainer.lightning_module).validated_on
     times = range(1, len(states) + 1)
-    errors.plot(times, [trainer.callback_metrics[f"val/error_at_{t}"].item() for t in times], ".-")
+    errors.plot(
+        times, [trainer.callback_metrics[f"{split}/error_at_{t}"].item() for t in times], ".-"
+    )
     errors.set(title="validation error", ylim=(0, None))
     for z, layers in enumerate(zip(*states, strict=True)):
         change = [(new - old).abs().mean().item() for old, new in pairwise(layers)]
