@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from training_speed import configure
 
 import facepyramid
 from experiments import plots
+from experiments.benchmarks.training_speed import configure
 from facepyramid.data.formats.labels import POINTS, read_faces_csv
 from facepyramid.data.synthetic.motion import PORTRAIT_EYES, PORTRAITS
 from facepyramid.evaluation.report import THRESHOLDS, Report

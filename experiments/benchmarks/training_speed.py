@@ -16,6 +16,7 @@ RECIPES = (
     "quickstart",
     "proposer",
     "proposer_rprop",
+    "screen",
     "likelihood",
     "eyes",
     "behnke",
