@@ -55,8 +55,8 @@ class Occluders(NamedTuple):
         textures = cutter.cut(random_views(rng, cutter.corpus, count), 0.8 / size, size)
         colours = 250 * rng.random(count) ** 1.5 * (1 + rng.normal(0, 0.12, (channels, count)))
         contrast = np.where(self.is_plain, rng.uniform(-0.1, 0.2, count).clip(0), 1)
-        colours = each_of(colours * self.is_plain, device).movedim(0, 3)
-        textures = (textures * each_of(contrast, device)[..., None] + colours).clamp_(0, 255)
+        plain = each_of(colours * self.is_plain, device).movedim(0, 3)
+        textures = (textures * each_of(contrast, device)[..., None] + plain).clamp_(0, 255)
 
         places = self.middle.real, self.middle.imag, self.direction.real, self.direction.imag
         shapes = self.depth, self.length, self.is_oval

@@ -61,6 +61,11 @@ class Views:
         centre = self.centre + in_picture(shift)
         return Views(self.picture, centre, in_picture(right), in_picture(1j * right))
 
+    def with_unit(self, pixels: np.ndarray) -> "Views":
+        """About the same places, with units of this many pixels."""
+        zoom = pixels / abs(self.down)
+        return replace(self, right=self.right * zoom, down=self.down * zoom)
+
     def jittered(self, rng: np.random.Generator, spread: float) -> "Views":
         """Moved a little, and half of them mirrored."""
         count = len(self)

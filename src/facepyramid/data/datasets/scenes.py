@@ -39,7 +39,7 @@ class Scenes(Crops):
         count, side = self.batch_size * grid**2, math.ceil(self.size / grid)
         faceless = int(self.faceless * count + rng.random())
         anywhere = random_views(rng, self.corpus, faceless, side / _RANDOM_UNIT)
-        anywhere = anywhere.moved(np.full(len(anywhere), -np.log(_RANDOM_UNIT)), np.zeros(1))
+        anywhere = anywhere.with_unit(abs(anywhere.down) / _RANDOM_UNIT)
         views, centres, axes = self._about_faces(rng, count - len(anywhere), side)
         # Random places are hindered too, so that an occluder says nothing about a face.
         centres = np.r_[centres, np.zeros(len(anywhere))]

@@ -42,7 +42,7 @@ _DETAILS: dict[str, tuple[Sequence[str], float, float, float]] = {
 DETAILS = np.dtype(
     [(name, float, (len(own),) if own[1:] else ()) for name, (own, *_) in _DETAILS.items()]
 )
-_CELLS = [(column, *limits) for columns, *limits in _DETAILS.values() for column in columns]
+_CELLS = [(c, low, high, empty) for own, low, high, empty in _DETAILS.values() for c in own]
 COLUMNS = {f"{name}_{axis}" for name in POINTS for axis in "xy"} | {name for name, *_ in _CELLS}
 _SHARES = "give pixels, not shares of the picture"
 

@@ -43,8 +43,8 @@ class HardExamples:
         corpus: Corpus,
     ) -> None:
         """Keep the hard ones of a batch of `FacePatches`, whose first `fresh` are not replays."""
-        excess = output["face_logit"].sigmoid() - batch["face"][:, None]
-        columns = excess, output["misalignment"], batch["frames"].flatten(1)
+        errors = output["face_logit"].sigmoid() - batch["face"][:, None]
+        columns = errors, output["misalignment"], batch["frames"].flatten(1)
         values = torch.cat(columns, 1).detach().cpu().double().numpy()
         excess, (turn, shift, *frames) = values[:, 0], values[:, 1:].copy().view(complex).T
         turn, is_false = turn.real + 1j * turn.imag.clip(-_MAX_TURN, _MAX_TURN), excess > 0

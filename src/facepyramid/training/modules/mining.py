@@ -27,7 +27,7 @@ def mine_proposals(proposer: Proposer, examples: Crops, megapixels: float) -> Vi
         views = random_views(rng, corpus, min(_AT_ONCE, total - first))
         zoom = log_uniform(rng, *_ZOOMS, len(views))
         zoom = np.maximum(zoom, 0.7 * side / corpus.sizes[views.picture].max(1))
-        views = views.moved(-np.log(zoom * abs(views.down)), np.zeros(1))
+        views = views.with_unit(1 / zoom)
         pixels = cutter.cut(views, 1.0, side)
         if pixels.shape[3] > proposer.channels:
             pixels = pixels.float().mean(3, True)
