@@ -95,9 +95,9 @@ def main():
         calibration = tuple(logistic_regression(features, real).round(3).tolist())
         model = replace(model, detection=replace(model.detection, calibration=calibration))
         print(f"a, b, c = {calibration}, from {len(real):,} detections")
-    print_reliability(sigmoid(features @ calibration), real, len(pictures))
     if not arguments.dry_run:
         model.write_manifest()
+    print_reliability(sigmoid(features @ calibration), real, len(pictures))
 
 
 if __name__ == "__main__":

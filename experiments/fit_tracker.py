@@ -3,8 +3,8 @@
     python -m experiments.fit_tracker MODEL DATA POOL/wider
 
 It uses the labelled clips, two unlabelled ones whose number of people is known, a camera that
-moves over WIDER FACE's tuning crowds, and val portraits that wander and replace one another. The
-settings that trade time for accuracy are left as they are.
+moves over WIDER FACE's tuning crowds, and val portraits that wander, turn, are covered and replace
+one another. The settings that trade time for accuracy are left as they are.
 """
 
 import argparse
@@ -50,6 +50,7 @@ class Material:
         self.crowds = list(crowd_clips(wider, crowds, for_tuning=True))
         sets = [read_faces_csv(data / name / "faces.csv", "val") for name in ("cuhk", "aflw")]
         self.wandering = list(synthetic_clips.clips(data, sets, synthetic_clips.HARD, 6))
+        self.hindered = list(synthetic_clips.hindered_clips(data, sets, 10))
         self.replaced = list(synthetic_clips.replaced_clips(data, sets, 24))
 
 
@@ -82,6 +83,16 @@ def measures(model, material):
             frames + len(clip),
         )
         extra_ids += max(len({face.id for faces in found for face in faces}) - people, 0)
+    for clip, poses, shares in material.hindered:
+        found = tracked(model, clip)
+        for faces, pose, share in zip(found, poses, shares, strict=True):
+            right = [
+                share > 0 and abs(face.pose.centre - pose.centre) < pose.scale for face in faces
+            ]
+            false, frames = false + right.count(False), frames + 1
+            predicted += [
+                (f.confidence, r) for f, r in zip(faces, right, strict=True) if f.predicted
+            ]
     wandering = [score_clip(tracked(model, clip), truth) for clip, truth in material.wandering]
     crowds = TrackingScore.total(
         score_tracks(tracked(model, clip.frames, clip.seconds), clip.truth)

@@ -21,7 +21,7 @@ _DETECTION = {
     "sure_confidence": 0.98,
     "least_refined": 0.0,
 }
-_TRACKING = {"log_threshold": -0.5}
+_TRACKING = {"log_threshold": -0.5, "birth_logit": 1.0, "template_seconds": 4.0}
 
 # The papers' methods read every frame, and follow no template.
 PAPERS_DETECTION = {
@@ -32,6 +32,8 @@ PAPERS_DETECTION = {
 }
 PAPERS_TRACKING = {
     "diffusion": 1.6,
+    "turning": 0.3,
+    "memory": 0.07,
     "log_threshold": 0.0,
     "birth_logit": 0.0,
     "template_seconds": 0.0,

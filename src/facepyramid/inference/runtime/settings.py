@@ -56,20 +56,20 @@ class DetectionSettings(Settings):
     # Between passes. Raising it saves time until it leaves sizes that no pass covers.
     scale_step: float = _of("proposer", 4.0, 1)
     # Candidates under these logits are dropped. Raising them saves time and loses faint faces.
-    proposal_logit: float = _of("proposer", -2.0)
-    screen_logit: float = _of("screen", -2.5)
+    proposal_logit: float = _of("proposer", -1.5)
+    screen_logit: float = _of("screen", -1.0)
     # Both fall by this much for each logit by which `min_confidence` is under the model's own.
     gate_slope: float = _of("proposer", 0.25)
     # Candidates with a greater IoU would climb to one pose, so only the surer is read.
-    proposal_iou: float = _of("proposer", 0.5, 0)
-    screen_iou: float = _of("screen", 0.45, 0)
+    proposal_iou: float = _of("proposer", 0.4, 0)
+    screen_iou: float = _of("screen", 0.4, 0)
 
     # The outline of a face in the frame of the likelihood's pose.
     oval: Oval = _of("likelihood", WHOLE_FACE)  # noqa: RUF009
     # A candidate is read again, up to `max_readings` times in all, while its last step was longer
     # than `converged` and its score is above `hopeless_logit`.
     max_readings: int = _of("likelihood", 3, 0)
-    converged: float = _of("likelihood", 0.2)
+    converged: float = _of("likelihood", 0.25)
     hopeless_logit: float = _of("likelihood", -3.0)
     # The score is the logit a * face_logit + b * log_sigma + c.
     calibration: tuple[float, float, float] = _of("likelihood", (1.0, 0.0, 0.0))
@@ -96,19 +96,19 @@ class TrackingSettings(Settings):
     # much its velocity changes in one, and the same for its log scale and roll as a share of those.
     diffusion: float = _of("likelihood", 0.6, 0)
     acceleration: float = _of("likelihood", 4.0)
-    turning: float = _of("likelihood", 0.3, 0)
+    turning: float = _of("likelihood", 0.2, 0)
     # How far each measurement moves a track's own noise towards its innovation. Raising it holds a
     # face that starts to jump, without widening the gate of those that do not.
     adaptation: float = _of("likelihood", 0.1, below=1)
     # The greatest surprise, in nats, at which a face may be a track's. Raising it holds on through
     # jumps, and lets ids pass between neighbours.
-    gate: float = _of("likelihood", 2.0)
+    gate: float = _of("likelihood", 3.0)
 
     # The track score (step 5): the logit that a frame must pass to count for a track, ln th; the
     # time in which its evidence fades to 1/e; and what a new track needs over `min_confidence`.
     log_threshold: float = _of("likelihood", -1.0)
-    memory: float = _of("likelihood", 0.07, 0)
-    birth_logit: float = _of("likelihood", 1.0)
+    memory: float = _of("likelihood", 0.06, 0)
+    birth_logit: float = _of("likelihood", 0.5)
 
     # The correlation that a face needs with its track's earlier appearance. It falls from the
     # second to the first, by `leeway` times what the track's recent rate of change accounts for.
@@ -116,7 +116,7 @@ class TrackingSettings(Settings):
     leeway: float = _of("likelihood", 4.0)
     # The time in which the confidence of a face that only its template follows falls to 1/e.
     # 0 turns template matching off.
-    template_seconds: float = _of("likelihood", 1.5)
+    template_seconds: float = _of("likelihood", 2.5)
     # A face whose appearance changed by less than this share of its contrast is not read again.
     unchanged: float = _of("likelihood", 0.05)
     # An eye that moves less is mostly noise, and is averaged. Other landmarks have twice as much.

@@ -94,10 +94,10 @@ class FaceList:
     def _is_alive(self, track: Track) -> bool:
         if track.cut_at is not None and self.time - track.cut_at > _INTERRUPTION_SECONDS:
             return False
-        return track.face is not None or self.time - track.seen_at <= _HIDDEN_SECONDS
+        return track.face is not None or self.time - track.shown_at <= _HIDDEN_SECONDS
 
     def _is_due(self, track: Track) -> bool:
-        waited, hidden = self.time - track.tried_at, self.time - track.seen_at
+        waited, hidden = self.time - track.tried_at, self.time - track.shown_at
         if not track.was_shown and waited < _BACK_OFF * hidden:
             return False
         track.tried_at = self.time

@@ -39,7 +39,7 @@ class Track:
         self.score, self.total = found.logit, self._evidence(found.logit, 0.0)
         self.measured, self.predicted = found, False
         self.face: Detection | None = found
-        self.time = self.seen_at = self.tried_at = time
+        self.time = self.seen_at = self.shown_at = self.tried_at = time
         self.cut_at: float | None = None
         self.was_seen = False  # in the frame before
         self._last_face: Detection | None = None
@@ -49,6 +49,8 @@ class Track:
 
     def predict(self, time: float, camera_shift: complex = 0j) -> None:
         """Begin the next frame."""
+        if self.face:
+            self.shown_at = self.time
         seconds, self.was_seen, self.time = time - self.time, self.seen_at == self.time, time
         self._last_face, self.face, self._still_look = self.face, None, None
         if not self._last_face:
