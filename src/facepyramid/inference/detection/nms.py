@@ -52,7 +52,9 @@ def nms(
 
 def are_covered(boxes: np.ndarray, taken: np.ndarray, max_overlap: float) -> np.ndarray:
     """Which of (4, N) boxes a nested NMS would drop for one of the (4, M) `taken`."""
-    return (_overlap(taken[:, :, None], boxes[:, None], nested=True) > max_overlap).any(0)
+    return np.asarray(
+        (_overlap(taken[:, :, None], boxes[:, None], nested=True) > max_overlap).any(0)
+    )
 
 
 def _overlap(stronger: np.ndarray, weaker: np.ndarray, nested: bool) -> np.ndarray:

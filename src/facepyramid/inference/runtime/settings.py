@@ -102,7 +102,7 @@ class TrackingSettings(Settings):
     adaptation: float = _of("likelihood", 0.1, below=1)
     # The greatest surprise, in nats, at which a face may be a track's. Raising it holds on through
     # jumps, and lets ids pass between neighbours.
-    gate: float = _of("likelihood", 3.0)
+    gate: float = _of("likelihood", 2.0)
 
     # The track score (step 5): the logit that a frame must pass to count for a track, ln th; the
     # time in which its evidence fades to 1/e; and what a new track needs over `min_confidence`.

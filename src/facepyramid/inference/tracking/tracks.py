@@ -15,6 +15,8 @@ _CAP, _INDEPENDENT = 6.0, 1 / 30
 START_COST = 15.0
 # Under this correlation a template has lost its head. The error of a match, in eye distances.
 _LEAST_MATCH, _MATCH_SIGMA = 0.7, 0.1
+# A track that was seen for a moment is carried for a moment: seconds for each unit of evidence.
+_EARNED = 0.015
 _STANDING = 0.05  # eye distances a frame
 _EYE_CHANGE = 3  # One pixel may differ this many times as much as an unchanged face does.
 _NOISE_SHARES, _LEAST_GAIN = (1, 1, 2, 2, 2), 0.2
@@ -115,8 +117,8 @@ class Track:
     def match_template(self, frame: Picture) -> Detection | None:
         """Where the head went that was shown in the last frame. Its confidence is that the track is
         real, and that the template is still on a face after so long unseen."""
-        last, lasting = self._last_face, self._settings.template_seconds
-        if not (last and lasting and self.cut_at is None):
+        last, lasting = self._last_face, min(self._settings.template_seconds, _EARNED * self.total)
+        if not (last and lasting > 0 and self.cut_at is None):
             return None
         template = self._template or self.appearance.last
         match, self._template = template.found_in(frame, self.motion.centre)
