@@ -118,7 +118,7 @@ class TrackingSettings(Settings):
     # 0 turns template matching off.
     template_seconds: float = _of("likelihood", 2.5)
     # A face whose appearance changed by less than this share of its contrast is not read again.
-    unchanged: float = _of("likelihood", 0.05)
+    unchanged: float = _of("likelihood", 0.08)
     # An eye that moves less is mostly noise, and is averaged. Other landmarks have twice as much.
     eye_noise: float = _of("eyes", 0.012)
 

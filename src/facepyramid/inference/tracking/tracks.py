@@ -17,8 +17,8 @@ START_COST = 15.0
 _LEAST_MATCH, _MATCH_SIGMA = 0.7, 0.1
 # A track that was seen for a moment is carried for a moment: seconds for each unit of evidence.
 _EARNED = 0.015
-_STANDING = 0.05  # eye distances a frame
-_EYE_CHANGE = 3  # One pixel may differ this many times as much as an unchanged face does.
+_STANDING = 0.08  # eye distances
+_EYE_CHANGE = 0.15  # Eyes are read again when one pixel differs by this share of the contrast.
 _NOISE_SHARES, _LEAST_GAIN = (1, 1, 2, 2, 2), 0.2
 
 
@@ -84,7 +84,7 @@ class Track:
         if not (self.face and self._still_look and self._refined):
             return None
         face, look = self._refined
-        if look.eye_change(self._still_look) > _EYE_CHANGE * self._settings.unchanged:
+        if look.eye_change(self._still_look) > _EYE_CHANGE:
             return None
         return face._replace(logit=self.face.logit)
 
