@@ -1,5 +1,8 @@
 import gc
 import multiprocessing
+import os
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -28,6 +31,12 @@ def test_a_used_detector_works_in_a_data_loaders_forked_workers(astronaut, threa
     expected = faces[0]
     loader = DataLoader(faces, None, num_workers=1, multiprocessing_context="fork", timeout=30)
     np.testing.assert_array_equal(list(loader), [expected] * 2)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_child_of_a_threaded_detector_exits():
+    program = "import os, facepyramid; d = facepyramid.Detector(threads=2); os.fork() and os.wait()"
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=60)
 
 
 def test_a_detector_works_in_a_spawned_worker(detector, astronaut):

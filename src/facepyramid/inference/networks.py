@@ -65,6 +65,10 @@ def load_network(
 @torch.inference_mode(False)
 def frozen_network(part: str, model: Model, device: str) -> nn.Module:
     """A part that is only to be run, and that all its users share."""
-    if device == "cuda" and not torch.cuda.is_available():
-        raise InputError("device is cuda, but torch finds no CUDA device")
+    if device != "cpu" and (torch.device(device).index or 0) >= (
+        count := torch.cuda.device_count()
+    ):
+        raise InputError(
+            f"device is {device}, but torch finds {f'only {count}' if count else 'no'} CUDA device{'s' * (count > 1)}"
+        )
     return load_network(part, model).requires_grad_(False).to(device)

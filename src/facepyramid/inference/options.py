@@ -1,6 +1,7 @@
 """The options that `detect`, `track`, `Detector`, `Tracker` and the commands share."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from os import PathLike
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
 SMALLEST_EYE_DISTANCE = 4
 ASCENTS = ("gauss_newton", "autograd")
-DEVICES = ("cpu", "cuda")
 
 
 def _option(default: Any, meaning: str, **argument: Any) -> Any:
@@ -62,7 +62,9 @@ class Options:
     )
     bgr: bool = _option(False, "arrays are in OpenCV's channel order")
     threads: int = _option(1, "CPU threads for the networks; more help on large pictures", type=int)
-    device: str = _option("cpu", "where the networks run", choices=DEVICES)
+    device: str = _option(
+        "cpu", "where the networks run: cpu, cuda, or one of several as cuda:1", type=str
+    )
 
     def __post_init__(self) -> None:
         if self.min_eye_distance is not None:
@@ -74,9 +76,10 @@ class Options:
                 self._check_range(name, Integral, 1)
         self._check_range("max_roll", Real, 0, 180)
         self._check_range("threads", Integral, 1)
-        for name, choices in (("ascent", ASCENTS), ("device", DEVICES)):
-            if (value := getattr(self, name)) not in (*choices, getattr(Options, name)):
-                raise InputError(f"{name} must be {' or '.join(choices)}, not {value!r}")
+        if self.ascent not in (*ASCENTS, None):
+            raise InputError(f"ascent must be {' or '.join(ASCENTS)}, not {self.ascent!r}")
+        if not (isinstance(self.device, str) and re.fullmatch(r"cpu|cuda(:\d+)?", self.device)):
+            raise InputError(f"device must be cpu, cuda or such as cuda:1, not {self.device!r}")
 
     def _check_range(self, name: str, kind: type, low: float, high: float = math.inf) -> None:
         value: Any = getattr(self, name)

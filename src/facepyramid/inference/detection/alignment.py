@@ -14,6 +14,8 @@ from facepyramid.pose import MEAN_FACE
 
 Stage = Callable[[Sequence[Picture], Detections], Detections]
 
+_HALF_UNMIRRORED = np.array([0.5, -0.5, -0.5, 0.5], np.float32)  # of log scale, roll, x and y
+
 
 class Screen:
     """A cheap first reading, which takes the first Gauss-Newton step."""
@@ -55,12 +57,14 @@ class Aligner:
         return found
 
     def reconsider(self, pictures: Sequence[Picture], found: Detections) -> Detections:
-        """Average each doubtful score with its mirror image's, in place. Ascent finds the pose at
-        which the network errs most on a non-face, and the mirror image rarely shares the error."""
+        """Average each doubtful score and pose with its mirror image's, in place. Ascent finds the
+        pose at which the network errs most on a non-face, and a mirror rarely shares the error."""
         low, high = self._settings.doubtful_logits
         if len(n := ((found.logit > low) & (found.logit < high)).nonzero()[0]):
             heads = self._read(pictures, found.picture[n], found.centre[n], found.axis[n], -1)
             found.logit[n] = (found.logit[n] + self._score(heads)) / 2
+            step = heads["misalignment"] * _HALF_UNMIRRORED
+            found.centre[n], found.axis[n] = gauss_newton_step(found.centre[n], found.axis[n], step)
             assert found.sigma is not None
             found.sigma[n] = np.sqrt(found.sigma[n] * np.exp(heads["log_sigma"][:, 0]))
         return found

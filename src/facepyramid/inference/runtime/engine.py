@@ -1,6 +1,9 @@
 """How inference sees the networks, and the engine that runs their graphs without torch."""
 
+import ctypes
 import functools
+import os
+import weakref
 from typing import Any, Protocol
 
 import numpy as np
@@ -16,6 +19,18 @@ Outputs = dict[str, np.ndarray]
 
 # Before format 3, a patch network's graph had one output, which held these side by side.
 _UNNAMED = {"likelihood": columns(LIKELIHOOD_HEADS), "eyes": columns(EYE_HEADS)}
+
+_threaded: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+def _keep_for_ever() -> None:
+    """A forked child has none of a session's threads, and to free it would wait for them."""
+    for session in _threaded:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+if hasattr(os, "register_at_fork"):  # Windows does not fork.
+    os.register_at_fork(after_in_child=_keep_for_ever)
 
 
 class Engine(Protocol):
@@ -44,6 +59,8 @@ class OnnxEngine:
         for part in model.parts:
             graph = model.read(f"{part}.onnx")
             session = onnxruntime.InferenceSession(graph, settings, ["CPUExecutionProvider"])
+            if threads > 1:
+                _threaded.add(session)
             names = [output.name for output in session.get_outputs()]
             self._graphs[part] = session, names, None if names[0] in WIDTHS else _UNNAMED.get(part)
 
