@@ -1,4 +1,4 @@
-"""An ONNX graph's convolutions, and the sums between them, in 8-bit integers.
+"""An ONNX graph's convolutions, the sums between them and the layer after them, in 8-bit integers.
 
 ONNX Runtime's `quantize_static` is not used because its graphs are slower: 1.5 times for the
 proposer and 1.2 for the likelihood. It neither folds pixels into channels nor keeps a backward
@@ -54,6 +54,13 @@ def quantise(model: onnx.ModelProto, ranges: Ranges, multiple: int) -> None:
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
 
 
+def _whole(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights as integers, and each output's step."""
+    peaks = abs(weight).max(tuple(range(1, weight.ndim)), keepdims=True)
+    steps = (peaks.clip(1e-4) / _WEIGHT_LEVELS).astype(np.float32)
+    return (weight / steps).round().astype(np.int8), steps.ravel()
+
+
 class _Rewriter:
     def __init__(self, graph: onnx.GraphProto, ranges: Ranges, whole_groups: bool) -> None:
         self._whole_groups = whole_groups
@@ -81,6 +88,11 @@ class _Rewriter:
         settings = {each.name: helper.get_attribute_value(each) for each in node.attribute}
         if node.op_type == "Conv":
             self._convolve(node, settings)
+        elif node.op_type == "Gemm" and sources[0] and settings.get("transB"):
+            weight, bias = (self.constants[name] for name in node.input[1:])
+            (whole, steps), (name, step, zero) = _whole(weight), self._operand(sources[0])
+            operands = [name, whole.T, step, steps, zero, np.zeros(len(whole), np.int8), bias]
+            self._add("MatMulIntegerToFloat", operands, result, domain="com.microsoft")
         elif node.op_type == "Add" and any(sources) and all(map(self._is_known, node.input)):
             a, b = map(self._as_bytes, node.input)
             total = self._result(result, a.low + b.low, a.high + b.high)
@@ -168,8 +180,7 @@ class _Rewriter:
         target: _Bytes,
         settings: dict[str, Any],
     ) -> None:
-        steps = (abs(weight).max((1, 2, 3)).clip(1e-4) / _WEIGHT_LEVELS).astype(np.float32)
-        whole = (weight / steps[:, None, None, None]).round().astype(np.int8)
+        whole, steps = _whole(weight)
         offsets = (bias / (steps * source.step)).round().astype(np.int32)
         operands = [*self._operand(source), whole, steps, np.int8(0), target.step, target.zero]
         self._add("QLinearConv", [*operands, offsets], target.name, **settings)

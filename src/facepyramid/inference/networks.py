@@ -65,10 +65,6 @@ def load_network(
 @torch.inference_mode(False)
 def frozen_network(part: str, model: Model, device: str) -> nn.Module:
     """A part that is only to be run, and that all its users share."""
-    if device != "cpu" and (torch.device(device).index or 0) >= (
-        count := torch.cuda.device_count()
-    ):
-        raise InputError(
-            f"device is {device}, but torch finds {f'only {count}' if count else 'no'} CUDA device{'s' * (count > 1)}"
-        )
+    if device != "cpu" and (torch.device(device).index or 0) >= torch.cuda.device_count():
+        raise InputError(f"device is {device}, but torch finds no CUDA device of that name")
     return load_network(part, model).requires_grad_(False).to(device)
