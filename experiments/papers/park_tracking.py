@@ -15,7 +15,7 @@ from facepyramid.data.formats.labels import read_boxes
 from facepyramid.evaluation.clips import score_boxes, score_clip
 from facepyramid.media.video.reading import read_video
 
-MODELS = ["liu", "verma", "park", "default"]
+MODELS = "liu", "verma", "park"
 SYNTHETIC_CLIPS = 12
 
 
