@@ -1,8 +1,10 @@
 # @package _global_
 # A briefly trained proposer, so that the likelihoods need not wait for the real one.
 defaults:
-  - proposer_gpu
-  - override /data: pool_wider
+  - proposer
+  - override /data: pool
 
-steps: 2000
-steps_per_epoch: 2000
+steps: 8000
+val_batches: 10
+optimizer:
+  lr: 0.002
