@@ -18,7 +18,17 @@ def face_at(pose, **attributes):
 
 
 def test_public_names():
-    names = {"detect", "track", "Detector", "Tracker", "Face", "Frame", "Options", "InputError"}
+    names = {
+        "blur",
+        "detect",
+        "track",
+        "Detector",
+        "Tracker",
+        "Face",
+        "Frame",
+        "Options",
+        "InputError",
+    }
     assert {name for name in facepyramid.__all__ if hasattr(facepyramid, name)} == names
 
 

@@ -116,7 +116,8 @@ class Track:
 
     def match_template(self, frame: Picture) -> Detection | None:
         """Where the head went that was shown in the last frame. Its confidence is that the track is
-        real, and that the template is still on a face after so long unseen."""
+        real, and that the template is still on its face: after so long unseen, and after renewals
+        that may have passed it on to whatever covers that face."""
         last, lasting = self._last_face, min(self._settings.template_seconds, _EARNED * self.total)
         if not (last and lasting > 0 and self.cut_at is None):
             return None
@@ -125,7 +126,8 @@ class Track:
         if match < _LEAST_MATCH:
             return None
         fading = math.exp((self.seen_at - self.time) / lasting)
-        confidence = probability(self.total - START_COST) * fading
+        likeness = max(self._template.correlation(self.appearance.last), 0)
+        confidence = probability(self.total - START_COST) * fading * likeness
         return last.moved_to(self._template.centre, last.axis, min(log_odds(confidence), _CAP))
 
     def carry(self, matched: Detection) -> None:
