@@ -10,7 +10,7 @@ PRECISION ?= bf16-mixed
 FIT := $(BIN)/facepyramid train threads=1
 TRAIN := $(FIT) data.root=$(DATA) trainer.precision=$(PRECISION)
 WEIGHTS := src/facepyramid/weights
-PARTS := proposer_gpu screen_gpu likelihood_gpu eyes_gpu
+PARTS := $(addprefix default_,proposer screen likelihood eyes)
 # run-NAME trains the experiment NAME.
 BEHNKE := run-behnke run-behnke_translated run-behnke_moving
 BEYOND := $(addprefix run-behnke_,shifted augmented augmented_moving large large_moving)
@@ -68,9 +68,13 @@ labels: $(PEERS)/.installed  ## POOL=folder YUNET=file.onnx: label the pool, int
 		--pool $(POOL) --data $(DATA) --yunet $(YUNET) -o $(LABELLED)
 	cp -R $(DATA)/backgrounds $(LABELLED)/
 
-model: $(INSTALLED)  ## train the default model on LABELLED with a GPU, export it and fit its score
-	for run in scout $(PARTS); do $(FIT) experiment=$$run data.root=$(LABELLED) || exit; done
+model: $(INSTALLED)  ## POOL=folder: train the default model on LABELLED, export it, fit its settings
+	for run in scout $(PARTS); do \
+		$(FIT) experiment=$$run data.root=$(LABELLED) trainer.precision=$(PRECISION) || exit; \
+	done
 	$(BIN)/facepyramid export $(addprefix runs/,$(PARTS)) --overwrite -o $(WEIGHTS)/default
+	$(BIN)/python -m experiments.calibrate $(WEIGHTS)/default $(POOL)/wider
+	$(BIN)/python -m experiments.fit_tracker $(WEIGHTS)/default $(DATA) $(POOL)/wider
 
 optimisers: $(INSTALLED)  ## the pyramid under each optimiser, for about the same time
 	$(TRAIN) name=compare-rprop experiment=proposer_rprop

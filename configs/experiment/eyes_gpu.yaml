@@ -1,5 +1,5 @@
 # @package _global_
-# The default model's eye refiner: the pool, in batches that fill a GPU.
+# The eye refiner on the pool, in batches that fill a GPU.
 defaults:
   - eyes
   - override /data: pool_eyes

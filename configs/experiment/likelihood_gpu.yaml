@@ -1,5 +1,5 @@
 # @package _global_
-# The default model's likelihood: the pool, in batches that fill a GPU.
+# The likelihood on the pool, in batches that fill a GPU.
 defaults:
   - likelihood
   - override /data: pool

@@ -1,5 +1,5 @@
 # @package _global_
-# The default model's proposer: the pool, in batches that fill a GPU.
+# The proposer on the pool, in batches that fill a GPU.
 defaults:
   - proposer
   - override /data: pool

@@ -1,5 +1,5 @@
 # @package _global_
-# The default model's screen: the pool, in batches that fill a GPU.
+# The screen on the pool, in batches that fill a GPU.
 defaults:
   - screen
   - override /data: pool
