@@ -7,6 +7,8 @@ import pytest
 import facepyramid
 from facepyramid.data.formats.bioid import read_bioid
 from facepyramid.data.formats.labels import read_boxes, read_faces_csv
+from facepyramid.data.formats.wider import LEVELS, read_wider
+from facepyramid.evaluation import boxes
 from facepyramid.evaluation.clips import score_boxes
 from facepyramid.evaluation.stills import score
 
@@ -59,3 +61,17 @@ def test_three_people_are_followed(shared_data):
 
 def test_a_clip_without_faces_has_no_track(shared_data):
     assert tracked(shared_data, "no_faces")[1] == set()
+
+
+def test_wider_face(shared_data):
+    detector = facepyramid.Detector(min_confidence=boxes.LOW_CONFIDENCE)
+    pictures = read_wider(shared_data / "wider")
+    assert len(pictures) == 202
+    matches = [boxes.Matches.of(boxes.Detections.of(detector(p.path)), p.boxes) for p in pictures]
+    found = {
+        level: boxes.average_precision(matches, [each.levels[level] for each in pictures])
+        for level in LEVELS
+    }
+    assert found["easy"] >= 0.85
+    assert found["medium"] >= 0.83
+    assert found["hard"] >= 0.55

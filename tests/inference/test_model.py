@@ -89,9 +89,10 @@ def test_the_shipped_pyramid_keeps_its_signs():
 
 
 def test_the_default_model_is_small_and_saw_no_test_set():
-    assert sum(path.stat().st_size for path in DEFAULT.folder.iterdir()) <= 2_000_000
+    assert sum(path.stat().st_size for path in DEFAULT.folder.iterdir()) <= 5_000_000
     for part in DEFAULT.parts.values():
-        assert set(part["trained"]["faces"]) <= {"cuhk", "aflw", "caltech"}
+        assert "wider" in part["trained"]["faces"]  # its train split, from `make labels`
+        assert not {"bioid", "cmu", "clips"} & set(part["trained"]["faces"])
 
 
 def test_a_damaged_or_newer_model_is_refused_by_name(tmp_path):

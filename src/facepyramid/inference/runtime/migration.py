@@ -17,6 +17,7 @@ _DETECTION = {
     "hopeless_logit": -5.0,
     "calibration": (1.0, 0.0, -0.5),
     "doubtful_logits": (-2.5, 7.5),
+    "max_overlap": 0.55,
     "min_confidence": 0.8,
     "sure_confidence": 0.98,
     "least_refined": 0.0,
@@ -28,6 +29,7 @@ PAPERS_DETECTION = {
     "least_reach": 10.0,
     "proposal_iou": 0.65,
     "oval": BROW_TO_CHIN,
+    "max_overlap": 0.55,
     "min_confidence": 0.8,
 }
 PAPERS_TRACKING = {

@@ -49,36 +49,36 @@ class Settings:
 class DetectionSettings(Settings):
     # The default `min_eye_distance` is this share of the shorter side, and at least these pixels.
     reach_share: float = _of("proposer", 0.01, 0)
-    least_reach: float = _of("proposer", 7.0, 0)
+    least_reach: float = _of("proposer", 8.0, 0)
     # The smallest face that the proposer finds, over its finest stride. Raising it enlarges the
     # picture that the proposer sees.
-    finest_face: float = _of("proposer", 0.85, 0)
+    finest_face: float = _of("proposer", 1.0, 0)
     # Between passes. Raising it saves time until it leaves sizes that no pass covers.
     scale_step: float = _of("proposer", 4.0, 1)
     # Candidates under these logits are dropped. Raising them saves time and loses faint faces.
-    proposal_logit: float = _of("proposer", -1.5)
+    proposal_logit: float = _of("proposer", -0.8)
     screen_logit: float = _of("screen", -1.0)
     # Both fall by this much for each logit by which `min_confidence` is under the model's own.
     gate_slope: float = _of("proposer", 0.25)
     # Candidates with a greater IoU would climb to one pose, so only the surer is read.
-    proposal_iou: float = _of("proposer", 0.4, 0)
-    screen_iou: float = _of("screen", 0.4, 0)
+    proposal_iou: float = _of("proposer", 0.5, 0)
+    screen_iou: float = _of("screen", 0.45, 0)
 
     # The outline of a face in the frame of the likelihood's pose.
     oval: Oval = _of("likelihood", WHOLE_FACE)  # noqa: RUF009
     # A candidate is read again, up to `max_readings` times in all, while its last step was longer
     # than `converged` and its score is above `hopeless_logit`.
     max_readings: int = _of("likelihood", 3, 0)
-    converged: float = _of("likelihood", 0.25)
+    converged: float = _of("likelihood", 0.12)
     hopeless_logit: float = _of("likelihood", -3.0)
     # The score is the logit a * face_logit + b * log_sigma + c.
     calibration: tuple[float, float, float] = _of("likelihood", (1.0, 0.0, 0.0))
     # A score between these is averaged with that of the mirror image. Equal ones turn that off.
-    doubtful_logits: tuple[float, float] = _of("likelihood", (-1.5, 2.0))
+    doubtful_logits: tuple[float, float] = _of("likelihood", (-2.5, 4.0))
     # NMS drops the less sure of two faces when they share more than this of the smaller box.
-    max_overlap: float = _of("likelihood", 0.55, 0)
+    max_overlap: float = _of("likelihood", 0.7, 0)
     # The default of the option.
-    min_confidence: float = _of("likelihood", 0.6, 0, 1)
+    min_confidence: float = _of("likelihood", 0.45, 0, 1)
     # Faces of this confidence are listed by size, and the others after them.
     sure_confidence: float = _of("likelihood", 0.9, 0, 1)
 
@@ -108,7 +108,7 @@ class TrackingSettings(Settings):
     # time in which its evidence fades to 1/e; and what a new track needs over `min_confidence`.
     log_threshold: float = _of("likelihood", -1.0)
     memory: float = _of("likelihood", 0.06, 0)
-    birth_logit: float = _of("likelihood", 0.5)
+    birth_logit: float = _of("likelihood", 1.5)
 
     # The correlation that a face needs with its track's earlier appearance. It falls from the
     # second to the first, by `leeway` times what the track's recent rate of change accounts for.
