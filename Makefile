@@ -60,7 +60,7 @@ command-speed: $(INSTALLED)  ## whole commands, beside what they cannot avoid
 training-speed: $(INSTALLED)  ## examples a second for each recipe
 	$(BIN)/python -m experiments.benchmarks.training_speed $(DATA) trainer.precision=$(PRECISION) threads=1
 
-fine-tune: $(INSTALLED)  ## the runs and figures of docs/fine-tuning.md
+fine-tune: $(INSTALLED)  ## the example of docs/fine-tuning.md, into runs/negatives
 	$(BIN)/python -m experiments.benchmarks.fine_tune $(DATA) trainer.precision=$(PRECISION) threads=1
 
 labels: $(PEERS)/.installed  ## POOL=folder YUNET=file.onnx: label the pool, into LABELLED

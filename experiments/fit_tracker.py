@@ -30,7 +30,7 @@ FACTORS = {"diffusion": 1.6, "acceleration": 2, "turning": 1.6, "memory": 1.6, "
 FACTORS |= {"adaptation": 2, "template_seconds": 2, ("same_person", 0): 1.3}
 DIFFERENCES = {"gate": 1.5, "log_threshold": 1.0, "birth_logit": 1.0}
 # What each measure is worth, in frames held.
-WORTH = {"held": 1, "HOTA": 1, "IDF1": 0.5, "found": 0.3, "false": -1, "inherited": -0.1}
+WORTH = {"held": 1, "HOTA": 1, "IDF1": 0.5, "found": 0.3, "false": -2, "inherited": -0.2}
 WORTH |= {"extra ids": -0.004}
 _LEAST_GAIN = 0.001  # A smaller one is chance.
 _CROWDED = "girl"  # Its other faces are real.

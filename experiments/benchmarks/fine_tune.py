@@ -19,7 +19,7 @@ from facepyramid.media.output.overlay import annotated
 from facepyramid.training.run import train
 
 FOLDER = Path("runs", "negatives")
-FIGURE = Path(__file__).parents[2] / "docs" / "figures" / "fine-tuning.webp"
+FIGURE = FOLDER / "fine-tuning.webp"
 PARTS = ("proposer", "likelihood", "eyes")
 
 

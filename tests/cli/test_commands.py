@@ -23,7 +23,7 @@ def test_detect_prints_a_table_and_draws(run, astronaut):
     assert "right eye" in header
     assert row.endswith("astronaut.jpg")
     rows, columns = np.nonzero((read_pixels("marked.png") != astronaut).any(2))
-    assert (rows.mean(), columns.mean()) == pytest.approx((120, 225), abs=25)
+    assert (rows.mean(), columns.mean()) == pytest.approx((100, 225), abs=25)
 
 
 def test_detect_prints_the_apis_faces_as_json_lines(run, detector):

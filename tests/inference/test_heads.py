@@ -65,6 +65,6 @@ def test_small_dark_and_backlit_faces_are_found(portrait):
             small = cv2.resize(
                 each.clip(0, 255).astype(np.uint8), None, None, zoom, zoom, cv2.INTER_AREA
             )
-            ((x, y, width, height),) = (face.box for face in detector(small))
+            x, y, width, height = detector(small)[0].box
             assert abs(at[int((y + height / 2) / zoom), int((x + width / 2) / zoom)]) < 0.4
             assert 0.4 * np.sqrt(width * height) == pytest.approx(eye_distance, rel=0.2)

@@ -24,7 +24,7 @@ _DETECTION = {
 }
 _TRACKING = {"log_threshold": -0.5, "birth_logit": 1.0, "template_seconds": 4.0}
 
-# The papers' methods read every frame, and follow no template.
+# The papers' methods read every frame, follow no template, and check appearance only across a cut.
 PAPERS_DETECTION = {
     "least_reach": 10.0,
     "proposal_iou": 0.65,
@@ -34,6 +34,9 @@ PAPERS_DETECTION = {
 }
 PAPERS_TRACKING = {
     "diffusion": 1.6,
+    "acceleration": 14.0,
+    "same_person": (-1.0, 0.85),
+    "leeway": 1000.0,
     "turning": 0.3,
     "memory": 0.07,
     "log_threshold": 0.0,
@@ -41,6 +44,7 @@ PAPERS_TRACKING = {
     "template_seconds": 0.0,
     "unchanged": 0.0,
     "eye_noise": 0.0,
+    "max_overlap": 0.55,
 }
 
 

@@ -56,7 +56,7 @@ class DetectionSettings(Settings):
     # Between passes. Raising it saves time until it leaves sizes that no pass covers.
     scale_step: float = _of("proposer", 4.0, 1)
     # Candidates under these logits are dropped. Raising them saves time and loses faint faces.
-    proposal_logit: float = _of("proposer", -0.8)
+    proposal_logit: float = _of("proposer", -1.6)
     screen_logit: float = _of("screen", -1.0)
     # Both fall by this much for each logit by which `min_confidence` is under the model's own.
     gate_slope: float = _of("proposer", 0.25)
@@ -103,6 +103,9 @@ class TrackingSettings(Settings):
     # The greatest surprise, in nats, at which a face may be a track's. Raising it holds on through
     # jumps, and lets ids pass between neighbours.
     gate: float = _of("likelihood", 2.0)
+    # A track is hidden while it shares more than this of the smaller box with another. Raising it
+    # lets the face in front drag it along.
+    max_overlap: float = _of("likelihood", 0.5, 0)
 
     # The track score (step 5): the logit that a frame must pass to count for a track, ln th; the
     # time in which its evidence fades to 1/e; and what a new track needs over `min_confidence`.

@@ -24,6 +24,7 @@ class Association:
         self, detection: DetectionSettings, tracking: TrackingSettings, least_logit: float
     ) -> None:
         self._detection, self._gate, self._least_logit = detection, tracking.gate, least_logit
+        self._max_overlap = tracking.max_overlap
 
     def follow(
         self,
@@ -61,9 +62,7 @@ class Association:
         columns = sorted(boxes)
         if all(one[2] <= other[0] for one, other in pairwise(columns)):
             return [True] * len(faces)
-        kept = nms(
-            np.array(boxes).T, np.zeros(len(every)), self._detection.max_overlap, nested=True
-        )
+        kept = nms(np.array(boxes).T, np.zeros(len(every)), self._max_overlap, nested=True)
         return kept[len(taken) :].tolist()
 
     def _assign(
