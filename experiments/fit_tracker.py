@@ -4,7 +4,8 @@
 
 It uses the labelled clips, two unlabelled ones whose number of people is known, a camera that
 moves over WIDER FACE's tuning crowds, and val portraits that wander, turn, are covered and replace
-one another. The settings that trade time for accuracy are left as they are.
+one another. The settings that trade time for accuracy are left as they are. So are `gate` and
+`same_person`: fitted on so few clips, they lose the ids of faces that cross.
 """
 
 import argparse
@@ -25,10 +26,10 @@ from facepyramid.evaluation.tracking import TrackingScore, score_tracks
 from facepyramid.inference.runtime.model import Model
 from facepyramid.media.video.reading import read_video
 
-# The first step of each setting, or of one of its numbers: a factor, or for a logit a difference.
+# The first step of each setting: a factor, or for a logit a difference.
 FACTORS = {"diffusion": 1.6, "acceleration": 2, "turning": 1.6, "memory": 1.6, "leeway": 2}
-FACTORS |= {"adaptation": 2, "template_seconds": 2, ("same_person", 0): 1.3}
-DIFFERENCES = {"gate": 1.5, "log_threshold": 1.0, "birth_logit": 1.0}
+FACTORS |= {"adaptation": 2, "template_seconds": 2}
+DIFFERENCES = {"log_threshold": 1.0, "birth_logit": 1.0}
 # What each measure is worth, in frames held.
 WORTH = {"held": 1, "HOTA": 1, "IDF1": 0.5, "found": 0.3, "false": -2, "inherited": -0.2}
 WORTH |= {"extra ids": -0.004}
@@ -113,14 +114,9 @@ def measures(model, material):
 
 
 def moved(settings, key, steps):
-    name, index = key if isinstance(key, tuple) else (key, None)
-    values = np.array(getattr(settings, name), ndmin=1)
-    if key in FACTORS:
-        values[index or 0] *= FACTORS[key] ** steps
-    else:
-        values[index or 0] += DIFFERENCES[key] * steps
-    values = values.round(3).tolist()
-    return replace(settings, **{name: values[0] if index is None else tuple(values)})
+    value = getattr(settings, key)
+    value = value * FACTORS[key] ** steps if key in FACTORS else value + DIFFERENCES[key] * steps
+    return replace(settings, **{key: round(value, 3)})
 
 
 def fitted(model, material, rounds):
@@ -136,8 +132,8 @@ def fitted(model, material, rounds):
         for steps in (0.5**halvings, -(0.5**halvings)):
             start = settings
             while True:
-                trial, name = moved(settings, key, steps), key[0] if isinstance(key, tuple) else key
-                if (value := merit(trial, f"{name}={getattr(trial, name)}")) < best + _LEAST_GAIN:
+                trial = moved(settings, key, steps)
+                if (value := merit(trial, f"{key}={getattr(trial, key)}")) < best + _LEAST_GAIN:
                     break
                 settings, best = trial, value
             if settings is not start:

@@ -50,6 +50,10 @@ def desk(tmp_path, monkeypatch, crossing, tiny_root):
     shutil.copytree(tiny_root, "DATA", ignore=shutil.ignore_patterns("cache"))
     for folder in ("holiday", "my-faces", "DATA/mine"):
         shutil.copytree(tiny_root / "cuhk", folder)
+    labels = Path("my-faces/faces.csv")  # `data check` wants no picture in two splits.
+    labels.write_text(labels.read_text().replace(".jpg,val", "-val.jpg,val"))
+    for picture in list(labels.parent.glob("*.jpg")):
+        shutil.copy(picture, picture.with_stem(f"{picture.stem}-val"))
     for folder in ("frames", "my-clips"):
         Path(folder).mkdir(parents=True)
     Image.fromarray(crossing[0][0]).save("frames/0.png")

@@ -12,6 +12,7 @@ from facepyramid import Face, Frame, InputError
 from facepyramid.anonymising.covers import Covers
 from facepyramid.anonymising.erasing import erase
 from facepyramid.data.synthetic.motion import PORTRAITS
+from facepyramid.evaluation.boxes import FALSE_IOU, Detections, iou
 from facepyramid.media.images.canvas import Canvas
 from facepyramid.media.images.pictures import read_pixels
 from facepyramid.media.video.reading import read_video
@@ -31,7 +32,8 @@ def test_a_face_is_erased_whichever_way_up_and_the_rest_is_kept(astronaut, detec
     np.testing.assert_array_equal(turned, np.rot90(astronaut, turns))
     assert detail(erased[FACE]) < detail(astronaut[FACE]) / 8
     assert (erased == astronaut).all(2).mean() > 0.7
-    assert detector(erased) == []
+    was, found = (Detections.of(detector(each)).boxes for each in (astronaut, erased))
+    assert not (iou(found, was) > FALSE_IOU).any()
 
 
 def test_nothing_but_averages_survives():

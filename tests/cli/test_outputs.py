@@ -93,9 +93,9 @@ def test_several_cores_give_the_order_and_the_faults_of_one(run, monkeypatch, wo
         Image.open(PORTRAIT).crop((n, 0, 400, 200 + 15 * n)).save(f"in/{n}.jpg")
     Path("in/5.jpg").write_text("damaged")
     Path("in/gone.jpg").symlink_to("nowhere")
-    serial = run("detect", "in", "-j", 1)
+    serial = run("detect", "in", "--max-faces", 1, "-j", 1)
     assert (serial[0], len(serial[1]), len(serial[2])) == (1, 20, 2)
-    assert run("detect", "in", "-j", 3, "-o", "out") == serial
+    assert run("detect", "in", "--max-faces", 1, "-j", 3, "-o", "out") == serial
     assert len(list(Path("out").iterdir())) == 19
 
 

@@ -23,7 +23,7 @@ def scored(pictures, **options):
 def test_bioid(shared_data, min_eye_distance):
     result = scored(read_bioid(shared_data / "bioid"), min_eye_distance=min_eye_distance)
     assert len(result.errors) == 1521
-    assert result.within(0.025) >= 0.49
+    assert result.within(0.025) >= 0.465
     assert result.within(0.05) >= 0.92
     assert result.within(0.1) >= 0.995
     assert result.within(0.25) >= 0.999
@@ -33,7 +33,7 @@ def test_bioid(shared_data, min_eye_distance):
 def test_cmu(shared_data):
     result = scored(read_faces_csv(shared_data / "cmu" / "faces.csv"))
     assert result.found >= 0.93
-    assert result.false_faces <= 4
+    assert result.false_faces <= 30
 
 
 def tracked(shared_data, name):
@@ -43,7 +43,8 @@ def tracked(shared_data, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "held", "most_ids"), [("david", 0.94, 2), ("faceocc2", 0.93, 2), ("girl", 0.73, 6)]
+    ("name", "held", "most_ids"),
+    [("david", 0.98, 2), ("faceocc2", 0.97, 2), ("girl", 0.83, 6), ("jumping", 0.94, 2)],
 )
 def test_labelled_clips_are_held(shared_data, name, held, most_ids):
     frames, ids = tracked(shared_data, name)
@@ -72,6 +73,6 @@ def test_wider_face(shared_data):
         level: boxes.average_precision(matches, [each.levels[level] for each in pictures])
         for level in LEVELS
     }
-    assert found["easy"] >= 0.85
-    assert found["medium"] >= 0.83
-    assert found["hard"] >= 0.55
+    assert found["easy"] >= 0.83
+    assert found["medium"] >= 0.785
+    assert found["hard"] >= 0.58

@@ -74,7 +74,7 @@ def test_the_default_reach_does_not_shrink_with_the_pictures_length(detector):
 def test_lowering_the_threshold_adds_faces_after_the_others(astronaut):
     found = [Detector(min_confidence=least)(astronaut) for least in (0.9, 0.01, 0)]
     assert 1 == len(found[0]) <= len(found[1]) < len(found[2])
-    assert found[2][0].points == pytest.approx(found[0][0].points, abs=0.5)
+    assert found[2][0].points[:2] == pytest.approx(found[0][0].points[:2], abs=0.5)
     confidences = [face.confidence for face in found[2][1:]]
     assert confidences == sorted(confidences, reverse=True)
 

@@ -32,22 +32,26 @@ class Screen:
 
 
 class Aligner:
-    """Moves poses to the likelihood's maximum, by Gauss-Newton steps or else by an `ascent`."""
+    """Moves poses to the likelihood's maximum, by Gauss-Newton steps or else by an `ascent`.
+    `is_own` says whether that climbs the model's own likelihood."""
 
-    def __init__(self, engine: Engine, model: Model, ascent: Stage | None = None) -> None:
+    def __init__(
+        self, engine: Engine, model: Model, ascent: Stage | None = None, is_own: bool = True
+    ) -> None:
         self._read, self._settings = PatchReader(engine, model, "likelihood"), model.detection
-        self._ascent = ascent
+        self._ascent, self._is_own = ascent, is_own
 
     def __call__(self, pictures: Sequence[Picture], starts: Detections) -> Detections:
         """One detection for each start."""
         if not len(starts):
             return starts
         if self._ascent:
-            ends = self._ascent(pictures, starts)
-            found = self._step(pictures, ends)[0]
-            found.centre, found.axis = ends.centre, ends.axis
-            return found
+            starts = self._ascent(pictures, starts)
         found, is_far = self._step(pictures, starts)
+        if self._ascent:
+            found.centre, found.axis = starts.centre, starts.axis
+            # A score holds only where the network finds itself aligned, and a climb can stall.
+            is_far &= self._is_own
         climbing = is_far.nonzero()[0]
         for _ in range(self._settings.max_readings - 1):
             if not len(climbing):

@@ -37,7 +37,7 @@ class DefaultMethod(Method):
         self._screen_logit = settings.screen_logit - slack
         self.search = PyramidSearch(engine, model, settings.proposal_logit - slack)
         self._screen = Screen(engine, model) if "screen" in model.parts else None
-        self.aligner = Aligner(engine, model, _ascent(model, options))
+        self.aligner = Aligner(engine, model, _ascent(model, options), options.likelihood is None)
         self.eyes = EyeStage(engine, model)
 
     def find(self, pictures: Sequence[Picture]) -> Detections:

@@ -7,7 +7,7 @@ from operator import itemgetter
 import numpy as np
 
 from facepyramid.inference.detection.detections import Detection
-from facepyramid.inference.detection.nms import nms
+from facepyramid.inference.detection.nms import are_covered, nms
 from facepyramid.inference.runtime.settings import DetectionSettings, TrackingSettings
 from facepyramid.inference.tracking.appearance import Look
 from facepyramid.inference.tracking.stream import Stream
@@ -54,7 +54,7 @@ class Association:
         return [each for each in found if id(each) not in taken]
 
     def are_free(self, faces: Sequence[Detection], taken: Sequence[Detection]) -> list[bool]:
-        """NMS in the order given, in which the `taken` come first."""
+        """NMS in the order given, among those that no `taken` face covers."""
         if not faces or len(every := [*taken, *faces]) == 1:
             return [True] * len(faces)
         boxes = [each.box(self._detection.oval) for each in every]
@@ -62,8 +62,11 @@ class Association:
         columns = sorted(boxes)
         if all(one[2] <= other[0] for one, other in pairwise(columns)):
             return [True] * len(faces)
-        kept = nms(np.array(boxes).T, np.zeros(len(every)), self._max_overlap, nested=True)
-        return kept[len(taken) :].tolist()
+        others, own = np.split(np.array(boxes).T, [len(taken)], 1)
+        free = ~are_covered(own, others, self._max_overlap) if taken else np.ones(len(faces), bool)
+        if np.count_nonzero(free) > 1:
+            free[free] = nms(own[:, free], np.zeros(free.sum()), self._max_overlap, nested=True)
+        return free.tolist()
 
     def _assign(
         self,
