@@ -7,6 +7,7 @@ defaults:
 steps: 2000
 steps_per_epoch: 200
 module:
+  most_iterations: 0  # Rprop needs the same objective at every step.
   working_set:
     _target_: facepyramid.training.optim.working_set.WorkingSet
     first: 16

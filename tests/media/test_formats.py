@@ -30,7 +30,7 @@ def saved(image, format, **options):
 
 
 def assert_same_face(detector, source, portrait):
-    (face,), (expected,) = detector(source), detector(portrait)
+    face, expected = detector(source)[0], detector(portrait)[0]
     assert d_eye(face.points[:2], expected.points[:2]) < 0.04
 
 

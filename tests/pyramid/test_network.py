@@ -9,7 +9,7 @@ from omegaconf import OmegaConf
 from facepyramid.pyramid import LayerSpec, Pyramid, Template, keep_signs
 from facepyramid.pyramid.softplus import softplus
 
-INPUT_SIZES = {"behnke": [(36, 48), (18, 24), (9, 12)], "detector": [(24, 32)]}
+INPUT_SIZES = {"behnke": [(36, 48), (18, 24), (9, 12)], "detector": [(48, 64)]}
 
 
 def configured(name):
@@ -19,7 +19,8 @@ def configured(name):
     for layer in pyramid.layers:
         layer.bias.data.normal_(0, 0.1)
         layer.start.data.uniform_()
-    return pyramid, [torch.randn(2, 1, *size).double() for size in INPUT_SIZES[name]]
+    channels = pyramid.specs[0].input_channels
+    return pyramid, [torch.randn(2, channels, *size).double() for size in INPUT_SIZES[name]]
 
 
 def test_the_papers_network_has_the_papers_layers():

@@ -114,5 +114,5 @@ def test_lingering_examples_keep_their_state_until_a_newcomer_takes_anothers():
 
 
 def test_a_missing_start_is_named(tiny_config, tmp_path):
-    with pytest.raises(InputError, match="start_from: there is no runs/absent"):
+    with pytest.raises(InputError, match="there is no runs/absent"):
         train(tiny_config("behnke", "start_from=runs/absent"), tmp_path)

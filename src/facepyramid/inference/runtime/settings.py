@@ -115,7 +115,7 @@ class TrackingSettings(Settings):
 
     # The correlation that a face needs with its track's earlier appearance. It falls from the
     # second to the first, by `leeway` times what the track's recent rate of change accounts for.
-    same_person: tuple[float, float] = _of("likelihood", (0.4, 0.85))
+    same_person: tuple[float, float] = _of("likelihood", (0.25, 0.85))
     leeway: float = _of("likelihood", 4.0)
     # The time in which the confidence of a face that only its template follows falls to 1/e.
     # 0 turns template matching off.
