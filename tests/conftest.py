@@ -47,7 +47,8 @@ def crossing():
 @pytest.fixture(scope="session")
 def crossing_file(crossing, tmp_path_factory):
     path = tmp_path_factory.mktemp("clips") / "crossing.mp4"
-    with write_video(path) as writer:
+    # Lossless, because two runs of x264 do not give the same pixels otherwise.
+    with write_video(path, settings={"qp": "0", "preset": "veryfast"}) as writer:
         for index, frame in enumerate(crossing[0]):
             writer.write(frame, index / 30)
     return path
