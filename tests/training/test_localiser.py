@@ -113,6 +113,15 @@ def test_lingering_examples_keep_their_state_until_a_newcomer_takes_anothers():
     assert [state for _, state in kept] == [[1.25, 2.25], [1.5, 2.5], [1.75, 1.75]]
 
 
+@pytest.mark.parametrize(("held_out", "split"), [(0, "test"), (8, "val")])
+def test_bioids_test_split_does_not_pass_for_validation(
+    tiny_config, shared_data, tmp_path, held_out, split
+):
+    data = f"data.root={shared_data / 'bioid'}", f"data.held_out={held_out}"
+    metrics = train(tiny_config("behnke", *data, "steps=3"), tmp_path)
+    assert {name.partition("/")[0] for name in metrics} - {"train"} == {split}
+
+
 def test_a_missing_start_is_named(tiny_config, tmp_path):
     with pytest.raises(InputError, match="there is no runs/absent"):
         train(tiny_config("behnke", "start_from=runs/absent"), tmp_path)

@@ -34,9 +34,11 @@ class LocaliserTraining(UnrolledTraining):
     def shared_step(self, batch: Batch) -> Metrics:
         first = self.network(batch["frames"][:, :1], steps=1)[0]
         errors = self._errors([first], batch["points"][:, :1])
-        lingering, state = self.lingering if self.training else None, first
+        # A copy, because under CUDA graphs the network's next call reuses its outputs' memory.
+        state = [layer.clone() for layer in first]
+        lingering = self.lingering if self.training else None
         if lingering:  # They join after the first iteration, which starts from the start values.
-            batch, state = lingering.join(batch, first)
+            batch, state = lingering.join(batch, state)
         later = batch["frames"].shape[1] - 1
         rest = slice(1 if later else 0, None)
         states = self.network(batch["frames"][:, rest], later or self.network.steps - 1, state)
