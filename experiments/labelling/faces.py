@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-MIRRORED = [1, 0, 2, 4, 3]
-
 
 def unknown(count, kind=float):
     return field(default_factory=lambda: np.full(count, np.nan, kind))

@@ -22,15 +22,15 @@ from experiments.labelling.yunet import YuNet
 from facepyramid.data.formats.labels import read_faces_csv
 from facepyramid.media.images.pictures import is_picture_name
 from facepyramid.media.images.sampling import Picture
+from facepyramid.pose import LANDMARKS
 
 _CHUNK = 500
 _LEAST_CONFIDENCE, _LEAST_SIZE, _LEAST_MESHED = 0.05, 6, 56
-_NAMES = "right_eye", "left_eye", "nose", "mouth_right", "mouth_left"
 _COLUMNS = [
     *("image", "split", "box_x", "box_y", "box_w", "box_h", "confidence", "ignore", "precision"),
-    *(f"{name}_{axis}" for name in _NAMES for axis in "xy"),
+    *(f"{name}_{axis}" for name in LANDMARKS for axis in "xy"),
     *("yaw", "pitch", "right_eye_openness", "left_eye_openness"),
-    *(f"{name}_visibility" for name in _NAMES),
+    *(f"{name}_visibility" for name in LANDMARKS),
 ]
 _SHUT, _SHUT_SIZE = 0.4, 110  # Shut eyes are rare, so a picture that has them stays sharp.
 # The eyes' distance over the face's size, where the far side is hidden and where it shows.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import mediapipe
 import numpy as np
 
-from experiments.labelling.faces import MIRRORED
+from facepyramid.pose import MIRRORED
 
 _SIZE, _SPAN = 256, 2.0  # of the crop: in pixels, and in face sizes
 _LANDMARKS = [[468], [473], [1, 4], [61], [291]]
@@ -45,7 +45,7 @@ class FaceMesh:
             mesh = _Vertices(found[0].landmark, side)
             points = np.array([mesh[each].mean(0) for each in _LANDMARKS])
             points = np.r_[
-                points[MIRRORED if side < 0 else slice(5)], mesh[_CORNERS].mean(1)[::side]
+                points[list(MIRRORED) if side < 0 else slice(5)], mesh[_CORNERS].mean(1)[::side]
             ]
             placed = centre + step * (points[:, 0] + 1j * points[:, 1])
             gaps = _lengths(mesh[_LIDS]).mean(1) / _lengths(mesh[_CORNERS])

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 import onnxruntime
 
-from experiments.labelling.faces import MIRRORED
+from facepyramid.pose import MIRRORED
 
 _LEAST_SCORE, _SAME_FACE = 0.05, 0.35
 _SMALLEST_VIEW = 100  # pixels along the longer side

@@ -11,7 +11,7 @@ from facepyramid.data.augment.views import Views, complex_normal, log_uniform, r
 from facepyramid.data.datasets.examples import Batch, Crops, as_xy
 from facepyramid.data.datasets.matching import UPSIDE_DOWN, Seen, best_overlaps
 from facepyramid.data.formats.labels import LANDMARKS
-from facepyramid.pose import MEAN_FACE
+from facepyramid.pose import MEAN_FACE, MIRRORED
 
 # The share of patches that seem to reach past the picture's edge, where the edge repeats.
 _CUT_BY_EDGE = 0.05
@@ -19,7 +19,6 @@ _CUT_BY_EDGE = 0.05
 # only say where the face is.
 _FACE, _NO_FACE = 0.36, 0.2
 _MOST_ROLL = np.radians(100)
-_LANDMARKS_MIRRORED = 1, 0, 2, 4, 3
 _SHUT, _SHUT_WEIGHT = 0.45, 6  # Photographs seldom show shut eyes.
 _PIXEL_BLUR = 0.5  # the standard deviation that sampling adds, in pixels
 
@@ -62,7 +61,7 @@ class FacePatches(Crops):
         covered, occluders = self.hinder(rng, patches, centres, axes)
         at_edge = on(patches.device, some(rng, len(patches), _CUT_BY_EDGE))
         patches[at_edge] = cut_off(rng, patches[at_edge])
-        visibility = views.renamed(details["visibility"], _LANDMARKS_MIRRORED)
+        visibility = views.renamed(details["visibility"], MIRRORED)
         visibility[covered] = np.where(
             occluders.hide(points[covered] * pixels), 0, visibility[covered]
         )
