@@ -82,7 +82,10 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
     if len(matrix) > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
     a, b, c = _NEWTON_SCHULZ
-    x = (matrix / matrix.norm().clamp(min=1e-7)).bfloat16()
+    x = matrix / matrix.norm().clamp(min=1e-7)
+    # A CPU that has to emulate bfloat16 takes 20 times as long with it.
+    if not x.is_cpu or torch.cpu._is_avx512_bf16_supported():
+        x = x.bfloat16()
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
