@@ -2,11 +2,12 @@
 
     python -m experiments.calibrate MODEL POOL/wider
 
-The score is the logit a * face_logit + b * log_sigma + c. After the fit, about p of the faces that
-are reported at a confidence of p are real.
+The score is the logit a * face_logit + b * log_sigma + c, for the likelihood and for a screen that
+settles faces. After the fit, about p of the faces that are reported at a confidence of p are real.
 """
 
 import argparse
+import math
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -20,18 +21,21 @@ from facepyramid.evaluation import boxes
 from facepyramid.evaluation.subsets import listed
 from facepyramid.inference.detection.faces import face_of
 from facepyramid.inference.methods import open_method
+from facepyramid.inference.methods.default import screen_settles
 from facepyramid.inference.runtime.model import Model
 from facepyramid.media.images.pictures import read_picture
 
 _LEAST_CONFIDENCE = 0.02
+# The value of `settled_logit` at which each calibration scores every face.
+_SOLE_JUDGE = {"screen_calibration": -math.inf, "calibration": math.inf}
 _BINS = 0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1
 
 
 def readings(model, pictures, iou):
-    """For each detection, (face_logit, log_sigma, 1) and whether it is a face. Those that overlap
+    """For each detection, (score, log_sigma, 1) and whether it is a face. Those that overlap
     a label by less than `iou` are not; nor is a second one on the same label."""
     method = open_method(Options(model=model, min_confidence=_LEAST_CONFIDENCE))
-    (a, b, c), features, real = model.detection.calibration, [], []
+    features, real = [], []
     for labelled in pictures:
         picture = read_picture(labelled.path)
         found = sorted(method.find([picture]), key=lambda each: -each.logit)
@@ -39,11 +43,21 @@ def readings(model, pictures, iou):
         faces = [face_of(each, model.detection.oval, size) for each in found]
         matches, taken = boxes.Matches.of(boxes.Detections.of(faces), labelled.boxes), set()
         for each, label, overlap in zip(found, matches.nearest, matches.overlaps, strict=True):
-            log_sigma = np.log(each.sigma)
-            features.append(((each.logit - b * log_sigma - c) / a, log_sigma, 1))
+            features.append((each.logit, np.log(each.sigma), 1))
             real.append(overlap >= iou and label not in taken)
             taken |= {label} if real[-1] else set()
     return np.array(features), np.array(real)
+
+
+def refitted(model, name, pictures, iou):
+    """The model, with the calibration of that name fitted to the faces that it alone scores."""
+    alone = replace(model.detection, settled_logit=_SOLE_JUDGE[name])
+    features, real = readings(replace(model, detection=alone), pictures, iou)
+    gain, *offsets = logistic_regression(features, real)
+    calibration = gain * np.array(getattr(alone, name)) + (0, *offsets)
+    calibration = tuple(calibration.round(3).tolist())
+    print(f"{name} = {calibration}, from {len(real):,} detections")
+    return replace(model, detection=replace(model.detection, **{name: calibration}))
 
 
 def logistic_regression(features, real):
@@ -91,13 +105,12 @@ def main():
     pictures = listed(read_wider(arguments.wider), arguments.wider / "tuning.txt")
     pictures = pictures[:: arguments.every]
     for _ in range(arguments.rounds):
-        features, real = readings(model, pictures, arguments.iou)
-        calibration = tuple(logistic_regression(features, real).round(3).tolist())
-        model = replace(model, detection=replace(model.detection, calibration=calibration))
-        print(f"a, b, c = {calibration}, from {len(real):,} detections")
+        for name in _SOLE_JUDGE if screen_settles(model) else ["calibration"]:
+            model = refitted(model, name, pictures, arguments.iou)
     if not arguments.dry_run:
         model.write_manifest()
-    print_reliability(sigmoid(features @ calibration), real, len(pictures))
+    features, real = readings(model, pictures, arguments.iou)
+    print_reliability(sigmoid(features[:, 0]), real, len(pictures))
 
 
 if __name__ == "__main__":

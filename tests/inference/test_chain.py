@@ -72,8 +72,8 @@ def engine(monkeypatch):
     return engine
 
 
-def model(**settings):
-    return Model(Path(), "default", PARTS, {}, DetectionSettings(**settings), TrackingSettings())
+def model(parts=PARTS, **settings):
+    return Model(Path(), "default", parts, {}, DetectionSettings(**settings), TrackingSettings())
 
 
 def picture(*squares, size=(200, 300)):
@@ -103,6 +103,20 @@ def test_the_screen_keeps_the_hopeless_from_the_likelihood(engine):
     assert Detector(model=model())(picture((BLUE, 100, 60, 60))) == []
     assert {part for part, _ in engine.calls} == {"proposer", "screen"}
     assert len(Detector(model=model(), bgr=True)(picture((BLUE, 100, 60, 60)))) == 1
+
+
+@pytest.mark.parametrize("make", [Detector, lambda **options: Tracker(**options).update])
+@pytest.mark.parametrize(("offset", "judge"), [(-1, "screen"), (-3, "likelihood")])
+def test_a_screen_with_every_head_settles_the_faces_it_is_sure_of(engine, make, offset, judge):
+    parts = PARTS | {
+        name: {"network": PARTS[name]["network"] | {"heads": ["face_logit", "landmarks"]}}
+        for name in ("screen", "likelihood")
+    }
+    find = make(model=model(parts, screen_calibration=(1, 0, offset), settled_logit=4))
+    (face,) = find(picture((RED, 100, 60, 60)))
+    assert face.confidence == pytest.approx(probability(5 if judge == "screen" else 6))
+    assert face.yaw == pytest.approx(28.65, abs=0.01)
+    assert [part for part, _ in engine.calls if part != "eyes"][-1] == judge
 
 
 def test_a_crowd_takes_a_few_calls_and_its_small_faces_skip_the_refiner(engine):

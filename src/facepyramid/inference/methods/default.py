@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from facepyramid.errors import InputError
-from facepyramid.inference.detection.alignment import Aligner, Screen, Stage
+from facepyramid.inference.detection.alignment import Aligner, Stage
 from facepyramid.inference.detection.detections import Detection, Detections, log_odds
 from facepyramid.inference.detection.eyes import EyeStage
 from facepyramid.inference.detection.search import PyramidSearch, Tile
@@ -36,8 +36,14 @@ class DefaultMethod(Method):
         slack = settings.gate_slope * max(lowered, 0)
         self._screen_logit = settings.screen_logit - slack
         self.search = PyramidSearch(engine, model, settings.proposal_logit - slack)
-        self._screen = Screen(engine, model) if "screen" in model.parts else None
-        self.aligner = Aligner(engine, model, _ascent(model, options), options.likelihood is None)
+        self._likelihood = Aligner(
+            engine, model, "likelihood", settings.calibration, settings.hopeless_logit
+        )
+        self._ascent, self._screen = _ascent(model, options), None
+        self._settles = screen_settles(model) and not self._ascent
+        if "screen" in model.parts:
+            calibration = settings.screen_calibration
+            self._screen = Aligner(engine, model, "screen", calibration, self._screen_logit)
         self.eyes = EyeStage(engine, model)
 
     def find(self, pictures: Sequence[Picture]) -> Detections:
@@ -53,16 +59,46 @@ class DefaultMethod(Method):
         """Propose, screen, align, score and suppress. Those that are reported go on to `refine`."""
         found = self.search(pictures, tiles)
         found = self.distinct(found, self.settings.proposal_iou, known)
-        if self._screen:
-            found = self._screen(pictures, found)
-            found = found.where(found.logit > self._screen_logit)
-            found = self.distinct(found, self.settings.screen_iou, known)
-        found = self.aligner(pictures, found)
-        found = self.aligner.reconsider(pictures, found)
+        if self._screen and len(found):
+            found = self._screened(self._screen.step(pictures, found)[0], known)
+            if self._settles:  # Those that are left meet their doubles as they climb.
+                found = self._screened(self._screen(pictures, found), known)
+            else:
+                found.sigma = None  # An ascent would take it as a prior.
+        found = self._judged(pictures, found, mirrored=True)
         return self.faces(pictures, found, least_logit, known)
 
-    def align(self, pictures: Sequence[Picture], starts: Detections) -> Detections:
-        return self.aligner.reconsider(pictures, self.aligner(pictures, starts))
+    def align(
+        self, pictures: Sequence[Picture], starts: Detections, mirrored: bool = True
+    ) -> Detections:
+        if self._screen and self._settles:
+            starts = self._screen(pictures, starts)
+        return self._judged(pictures, starts, mirrored)
+
+    def _screened(self, found: Detections, known: Sequence[Detection]) -> Detections:
+        found = found.where(found.logit > self._screen_logit)
+        return self.distinct(found, self.settings.screen_iou, known)
+
+    def _judged(self, pictures: Sequence[Picture], found: Detections, mirrored: bool) -> Detections:
+        """The likelihood's reading of all that the screen has not settled."""
+        doubtful = (found.logit < self.settings.settled_logit).nonzero()[0]
+        if not self._settles or len(doubtful) == len(found):
+            return self._read(pictures, found, mirrored)
+        if len(doubtful):
+            found[doubtful] = self._read(pictures, found[doubtful], mirrored)
+        return found
+
+    def _read(self, pictures: Sequence[Picture], starts: Detections, mirrored: bool) -> Detections:
+        if self._ascent and len(starts):
+            ends = self._ascent(pictures, starts)
+            found, is_far = self._likelihood.step(pictures, ends)
+            found.centre, found.axis = ends.centre, ends.axis
+            # A score holds only where its network finds itself aligned, and a climb can stall.
+            if self.options.likelihood is None:
+                found = self._likelihood.climb(pictures, found, is_far)
+        else:
+            found = self._likelihood(pictures, starts)
+        return self._likelihood.reconsider(pictures, found) if mirrored else found
 
     def refine(self, pictures: Sequence[Picture], found: Detections) -> Detections:
         return self.eyes(pictures, found)
@@ -94,7 +130,7 @@ class _DefaultStream(Stream):
     def follow(
         self, frame: Picture, expected: Sequence[Detection], ids: Sequence[int]
     ) -> list[Detection]:
-        return list(self._method.aligner([frame], Detections.of(expected)))
+        return list(self._method.align([frame], Detections.of(expected), mirrored=False))
 
     def refine(self, frame: Picture, faces: list[Detection]) -> list[Detection]:
         """With one reading: the landmarks' smoothing does what a second would."""
@@ -109,6 +145,12 @@ class _DefaultStream(Stream):
                 points = [*pupils, *faces[n].points[2:]]
                 faces[n] = faces[n]._replace(points=points, openness=openness, log_blur=log_blur)
         return faces
+
+
+def screen_settles(model: Model) -> bool:
+    """Whether the model has a screen that says all that its likelihood does."""
+    heads = {name: part["network"].get("heads") for name, part in model.parts.items()}
+    return heads.get("screen") is not None and heads["screen"] == heads["likelihood"]
 
 
 def _engine(model: Model, options: Options) -> Engine:

@@ -63,6 +63,10 @@ class DetectionSettings(Settings):
     # Candidates with a greater IoU would climb to one pose, so only the surer is read.
     proposal_iou: float = _of("proposer", 0.5, 0)
     screen_iou: float = _of("screen", 0.45, 0)
+    # The screen's score, as `calibration`. A screen with the likelihood's heads settles the faces
+    # that score this much by itself. Raising that takes longer, and trusts the screen less.
+    screen_calibration: tuple[float, float, float] = _of("screen", (1.0, 0.0, 0.0))
+    settled_logit: float = _of("screen", 3.5)
 
     # The outline of a face in the frame of the likelihood's pose.
     oval: Oval = _of("likelihood", WHOLE_FACE)  # noqa: RUF009
