@@ -1,11 +1,13 @@
-import numpy as np
+import json
+import runpy
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from facepyramid import Face, InputError
 from facepyramid.data.formats.tracks import Tracks, read_tracks
-from facepyramid.evaluation.boxes import iou
 from facepyramid.evaluation.tracking import TrackingScore, score_tracks
 
 HERE, THERE = (0, 0, 10, 10), (50, 0, 10, 10)
@@ -15,44 +17,15 @@ def faces(ids, boxes):
     return [Face((), 1.0, tuple(box), int(id)) for id, box in zip(ids, boxes, strict=True)]
 
 
-def random_clip(rng):
-    """Four overlapping people who come and go, under five ids that are now and then shuffled."""
-    found, truth, ids = [], [], np.arange(5)
-    for _ in range(rng.integers(1, 12)):
-        boxes = np.c_[6 * np.arange(5), np.zeros(5), np.full((5, 2), 12)]
-        people, seen = (np.flatnonzero(rng.random(count) < 0.6) for count in (4, 5))
-        ids = rng.permutation(ids) if rng.random() < 0.2 else ids
-        truth.append(Tracks(people, boxes[people], np.ones(len(people), bool)))
-        found.append(faces(ids[seen], boxes[seen] + rng.normal(0, 1.2, (len(seen), 4))))
-    return found, truth
-
-
-def for_trackeval(found, truth):
-    boxes = (np.reshape([face.box for face in own], (-1, 4)) for own in found)
-    return {
-        "gt_ids": [each.ids for each in truth],
-        "tracker_ids": [np.array([face.id for face in own], int) for own in found],
-        "similarity_scores": list(map(iou, (each.boxes for each in truth), boxes)),
-        "num_gt_ids": 4,
-        "num_tracker_ids": 5,
-        "num_gt_dets": sum(len(each.ids) for each in truth),
-        "num_tracker_dets": sum(map(len, found)),
-    }
-
-
-@pytest.mark.filterwarnings("ignore::RuntimeWarning:trackeval")  # for an id that never occurs
-@given(st.integers(0, 10**6))
-def test_hota_and_idf1_equal_trackevals(seed):
-    metrics = pytest.importorskip("trackeval").metrics
-    clips = [random_clip(np.random.default_rng([seed, n])) for n in range(2)]
-    hota, identity = (
-        metric.combine_sequences(
-            {n: metric.eval_sequence(for_trackeval(*clip)) for n, clip in enumerate(clips)}
-        )
-        for metric in (metrics.HOTA(), metrics.Identity({"PRINT_CONFIG": False}))
-    )
-    ours = TrackingScore.total(score_tracks(*clip) for clip in clips)
-    assert (ours.hota, ours.idf1) == pytest.approx((hota["HOTA"].mean(), identity["IDF1"]))
+def test_hota_and_idf1_equal_trackevals():
+    """Against what it gave, since its package brings a second OpenCV."""
+    script = runpy.run_path(str(Path(__file__).with_name("trackeval_scores.py")))
+    expected = json.loads(script["FILE"].read_text())["hota_deta_assa_idf1"]
+    assert len(expected) == script["SEEDS"]
+    for seed, theirs in enumerate(expected):
+        ours = TrackingScore.total(score_tracks(*clip) for clip in script["clips"](seed))
+        scores = ours.hota, ours.detection.mean(), ours.association.mean(), ours.idf1
+        assert scores == pytest.approx(theirs), seed
 
 
 def test_a_track_that_breaks_in_the_middle_halves_the_association():
