@@ -14,7 +14,7 @@ from PIL import Image
 
 import facepyramid
 from facepyramid.cli import parallel
-from facepyramid.data.formats.coco import read_coco
+from facepyramid.data.formats.sets import read_set
 from facepyramid.data.synthetic.motion import PORTRAITS
 from facepyramid.media.images.pictures import read_pixels
 from facepyramid.media.output.results import Table
@@ -44,7 +44,7 @@ def test_csv_has_a_row_a_face_and_names_that_stay_text(run, detector):
 def test_coco_is_read_back_as_the_same_points(run, detector, tmp_path):
     shutil.copy(PORTRAIT, "a.jpg")
     assert run("detect", "a.jpg", "--coco", "train.json")[0] == 0
-    (picture,) = read_coco(tmp_path / "train.json")
+    (picture,) = read_set(tmp_path / "train.json")
     np.testing.assert_allclose(
         picture.faces[0, [0, 1, 2, 4, 5]], detector("a.jpg")[0].points, atol=0.01
     )

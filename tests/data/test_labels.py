@@ -99,10 +99,11 @@ def test_unread_columns_shared_pictures_and_doubled_rows_are_faults(tmp_path):
     Image.new("L", (40, 40)).save(tmp_path / "a.png")
     row = "a.png,{},10,20,30,20,20,30\n"
     rows = "".join(map(row.format, ("train", "train", "test")))
-    (picture,) = read(tmp_path, HEADER.replace("nose", "nose_tip") + "\n" + rows, "train")
+    header = HEADER.replace("nose_x,nose_y", "chin_x,nose_tip_visibility")
+    (picture,) = read(tmp_path, f"{header}\n{rows}", "train")
     splits = {split: read_faces_csv(tmp_path / "faces.csv", split) for split in ("train", "test")}
     x, _, shared = faults_of_the_whole(tmp_path, splits)
-    assert "the column nose_tip_x is not read" in x
+    assert "the column chin_x is not read" in x
     assert shared.endswith("a.png: is in both train and test")
     assert list(faults(picture)) == [f"{picture.path}, face 2: repeats face 1"]
 

@@ -114,6 +114,18 @@ def test_evaluate_scores_each_level_of_a_listed_part(wider, capfd):
     assert measures.items() >= expected.items()
 
 
+def test_it_is_a_training_set_whose_val_part_is_kept_for_testing(wider):
+    labels = wider / "wider_face_split" / "wider_face_train_bbx_gt.txt"
+    labels.write_text(BOXES.replace("2 0 0 0 1 1", "2 0 0 1 1 1"))
+    train, val, test = (read_set(wider, split) for split in ("train", "val", "test"))
+    astronaut, hopper = sorted(train + val, key=lambda each: each.path)
+    assert (len(val), {each.path.parts[-4] for each in train + val}) == (1, {"WIDER_train"})
+    assert [each.path.parts[-4] for each in test] == ["WIDER_val"] * 2
+    assert astronaut.faces[0, [0, 3]].tolist() == [203.5 + 101j, 222.5 + 143j]
+    assert astronaut.details["ignore"].tolist() == [0, 1]
+    assert hopper.details["box"].tolist() == [[171.5, 111.5, 184, 220]]
+
+
 def test_prepare_joins_boxes_and_points_and_keeps_the_stored_pixels(wider, tmp_path):
     (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
     Image.new("RGB", (40, 20)).save(wider / "WIDER_train/images/0--Parade/absent.jpg", exif=exif)

@@ -13,7 +13,7 @@ from facepyramid.inference.options import Options
 from facepyramid.media.output.results import printable
 
 _OFFERED = [option for option in fields(Options) if option.metadata["argument"]]
-SET_HELP = "a faces.csv, a COCO keypoints file or BioID's zip, or a folder that holds such a set"
+SET_HELP = "a faces.csv, COCO file, YOLO data.yaml or BioID's zip, or any set's folder"
 
 
 def add_options(

@@ -7,7 +7,10 @@ examples:
 """
 
 import argparse
+import textwrap
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,6 +19,10 @@ from facepyramid.errors import InputError
 from facepyramid.media.files import hidden_folder
 from facepyramid.media.images.pictures import check_picture_name, write_picture
 from facepyramid.media.output.results import printable
+
+if TYPE_CHECKING:
+    from facepyramid.data.formats.labels import LabelledPicture
+    from facepyramid.media.output.contact_sheet import Cell
 
 _SHOWN = 48
 
@@ -54,19 +61,22 @@ def _prepare(arguments: argparse.Namespace) -> int:
 def _check(arguments: argparse.Namespace) -> int:
     from facepyramid.data.formats.checking import faults, faults_of_the_whole
     from facepyramid.data.formats.sets import read_labelled, read_set
-    from facepyramid.evaluation.stills import has_eyes
-    from facepyramid.media.output.contact_sheet import Cell, contact_sheet
+    from facepyramid.data.formats.splits import SPLITS
+    from facepyramid.media.output.contact_sheet import contact_sheet
 
     pictures = read_labelled(arguments.set)
     if output := arguments.output:
         check_picture_name(output)
         arguments.guard.check([output], [Path(str(each.path)) for each in pictures])
     print(f"{'split':6}{'pictures':>10}{'faces':>10}{'median eye distance':>22}")
-    splits = {split: read_set(arguments.set, split) for split in ("train", "val", "test")}
+    splits = {split: read_set(arguments.set, split) for split in SPLITS}
     for split, own in (splits | {"all": pictures}).items():
         distances = np.array([abs(face[1] - face[0]) for picture in own for face in picture.faces])
         median = f"{np.nanmedian(distances):.1f}" if np.isfinite(distances).any() else "-"
         print(f"{split:6}{len(own):10}{len(distances):10}{median:>22}")
+    names = dict.fromkeys(name for each in {p.markup: 0 for p in pictures} for name in each.further)
+    if names:
+        print(printable(textwrap.shorten(f"{len(names)} further points: {', '.join(names)}", 200)))
 
     for line in (general := list(faults_of_the_whole(arguments.set, splits))):
         print(printable(line))
@@ -81,18 +91,21 @@ def _check(arguments: argparse.Namespace) -> int:
     if output:
         cells: list[Cell] = []
         for picture in faulty[: _SHOWN // 2] + sound[:: max(len(sound) // _SHOWN, 1)]:
-            if len(cells) < _SHOWN and len(drawn := picture.faces[has_eyes(picture.faces)]):
-                try:
-                    cells.append(
-                        Cell(
-                            picture.pixels(),
-                            picture.path.name,
-                            drawn[0],
-                            np.empty(0, complex),
-                        )
-                    )
-                except InputError:  # It is reported above.
-                    continue
+            if len(cells) < _SHOWN and len(picture.faces):
+                with suppress(InputError):  # It is reported above.
+                    cells.append(_cell(picture))
         if cells:
             write_picture(output, contact_sheet(cells), arguments.guard.writing)
     return int(bool(faulty or general))
+
+
+def _cell(picture: "LabelledPicture") -> "Cell":
+    """Its first face, of those that are taught and have eyes if there are any."""
+    from facepyramid.data.formats.markup import POINTS
+    from facepyramid.evaluation.stills import has_eyes
+    from facepyramid.media.output.contact_sheet import Cell
+
+    n = np.lexsort([~has_eyes(picture.faces), picture.details["ignore"]])[0]
+    points, box = picture.points([*POINTS, *picture.markup.further])[n], picture.details["box"][n]
+    shown = None if np.isnan(box).any() else box
+    return Cell(picture.pixels(), picture.path.name, points, np.empty(0, complex), shown)

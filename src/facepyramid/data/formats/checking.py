@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from facepyramid.data.formats import sheets
-from facepyramid.data.formats.labels import COLUMNS, POINTS, LabelledPicture
+from facepyramid.data.formats.labels import DETAIL_COLUMNS, POINTS, LabelledPicture, point_columns
+from facepyramid.data.formats.sets import table_of
 from facepyramid.errors import InputError
 from facepyramid.pose import Points
 
@@ -43,11 +44,13 @@ def faults_of_the_whole(
 ) -> Iterator[str]:
     """One line for each column that looks like a label but is not read, and for each picture that
     is in two splits."""
-    table = path / "faces.csv" if path.is_dir() else path
-    if table.is_file() and table.suffix.lower() not in (".json", ".zip"):
-        for name in sheets.columns(table, ("image", "split")):
-            if name.endswith(("_x", "_y", "_openness", "_visibility")) and name not in COLUMNS:
-                yield f"{table}: the column {name} is not read; the points are {', '.join(POINTS)}"
+    if table := table_of(path):
+        header = sheets.columns(table, ("image",))
+        points = [f"{name}_{axis}" for name in point_columns(header) for axis in "xy"]
+        read = {*DETAIL_COLUMNS, *points}
+        for name in header:
+            if name.endswith(("_x", "_y", "_openness", "_visibility")) and name not in read:
+                yield f"{table}: the column {name} is not read"
     first: dict[tuple[str, int | None], str] = {}
     for split, pictures in splits.items():
         for picture in pictures:
@@ -57,13 +60,19 @@ def faults_of_the_whole(
 
 
 def refuse_swapped_eyes(pictures: Iterable[LabelledPicture]) -> None:
-    """They would teach a face's pose upside down."""
+    """They would teach a face's pose upside down. In profile the eyes may cross, so faces with
+    boxes are refused only where most are like that."""
+    boxed, swapped = 0, []
     for picture in pictures:
-        if not np.isnan(picture.details["box"]).any():  # In profile, the eyes may cross.
-            continue
-        for number, face in enumerate(picture.faces, 1):
-            if eyes_look_swapped(face):
-                raise InputError(f"{_name(picture)}, face {number}: {_SWAPPED}")
+        has_boxes = not np.isnan(picture.details["box"]).any()
+        for number in np.flatnonzero(~np.isnan(picture.faces[:, :2]).any(1)):
+            boxed += has_boxes
+            if eyes_look_swapped(picture.faces[number]):
+                swapped.append(f"{_name(picture)}, face {number + 1}: {_SWAPPED}")
+                if not has_boxes:
+                    raise InputError(swapped[-1])
+    if 2 * len(swapped) > boxed:
+        raise InputError(swapped[0])
 
 
 def eyes_look_swapped(face: Points) -> bool:

@@ -1,5 +1,4 @@
-"""COCO keypoints, as CVAT exports them: `annotations/person_keypoints_SUBSET.json` and
-`images/SUBSET/`."""
+"""COCO keypoints and COCO detection files, as CVAT, Roboflow and `facepyramid detect` save them."""
 
 import json
 import math
@@ -7,95 +6,123 @@ import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from facepyramid.data.formats import sheets
-from facepyramid.data.formats.labels import (
-    BOX_SIDE,
-    LANDMARKS,
-    POINTS,
-    UNLABELLED,
-    LabelledPicture,
-    Row,
-    face_of,
-    plain_details,
-)
+from facepyramid.data.formats.labels import SETS_READ, LabelledPicture, set_details
+from facepyramid.data.formats.markup import BY_COUNT, USUAL, Markup
+from facepyramid.data.formats.objects import Object, face_classes, labelled, object_of
+from facepyramid.data.formats.splits import Assigned, split_named
 from facepyramid.errors import InputError
-from facepyramid.pose import MEAN_FACE, fit_poses
 
-# COCO's (0, 0) is the top-left pixel's corner, and ours its centre.
-_ORIGIN = 0.5 + 0.5j
+_ROBOFLOW = "_annotations.coco.json"  # in each split's folder, among its pictures
+_ATTRIBUTES = ("yaw", "pitch", "right_eye_openness", "left_eye_openness")
 
 
 def coco_files(folder: Path) -> list[Path]:
-    return sorted((folder / "annotations").glob("*keypoints*.json"))
+    """Those in the usual places. Keypoints come first: they are the same objects with points."""
+    patterns = "*keypoints*.json", "instances*.json", "*.json"
+    for pattern in (*(f"annotations/{each}" for each in patterns), f"*/{_ROBOFLOW}"):
+        if files := sheets.files(folder, pattern):
+            return files
+    return []
 
 
-def read_coco(path: Path, split: str | None = None) -> list[LabelledPicture]:
-    """The file's pictures, if its subset's name starts as `split` does, or for no `split`.
-
-    Keypoints are known by the names of `faces.csv`. A person with an unlabelled eye becomes a
-    region to ignore.
-    """
-    subset = path.stem.rpartition("keypoints_")[2]
-    if split and not subset.lower().startswith(split):
-        return []
-    text = sheets.text(path)
+def read_coco(path: Path) -> list[Assigned]:
+    """The file's name tells its split, and where its pictures are."""
+    subset = re.sub(r".*(keypoints|instances)_", "", path.stem)
+    split = split_named(path.absolute().parent.name if path.name == _ROBOFLOW else subset)
+    coco, root = _loaded(path), path.absolute().parent.parent
+    folders = [root / "images" / subset, root / "images", root / subset, root]
+    folders.insert(3 if path.absolute().parent.name == "annotations" else 0, path.parent)
     try:
-        labelled = _faces_by_name(json.loads(text))
+        names = [image["file_name"] for image in coco["images"]]
+        paths = sheets.located(names, [*folders, path.parent / "images"])
+        return [(split, picture) for picture in _pictures(coco, paths)]
     except KeyError as error:
-        raise InputError(f"{path}: not COCO keypoints: {error} is missing") from error
-    except (ValueError, TypeError) as error:
+        raise InputError(f"{path}: not a whole COCO file: {error} is missing") from error
+    except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: {error}") from error
-    root = path.absolute().parent.parent
-    folder = next(filter(Path.is_dir, (root / "images" / subset, root / "images")), path.parent)
-    return [LabelledPicture.of(folder / name, faces) for name, faces in labelled]
 
 
-def _faces_by_name(coco: dict[str, Any]) -> list[tuple[str, list[Row]]]:
-    names = {
-        category["id"]: [re.sub(r"[ -]", "_", name.lower()) for name in category["keypoints"]]
-        for category in coco["categories"]
-        if "keypoints" in category
-    }
-    names = {key: its for key, its in names.items() if {*POINTS[:2]} <= {*its}}
-    if not names:
-        raise ValueError("no category has the keypoints right_eye and left_eye")
-    pictures: dict[Any, tuple[str, list[Row]]]
-    pictures = {image["id"]: (image["file_name"], []) for image in coco["images"]}
+def _loaded(path: Path) -> dict[str, Any]:
+    text = sheets.text(path).strip()
+    try:
+        coco, end = json.JSONDecoder().raw_decode(text)  # JSON Lines get the second message.
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not JSON: {error}") from error
+    for key in ("categories", "images", "annotations"):
+        if not isinstance(coco, dict) or key not in coco:
+            raise InputError(f"{path}: not COCO, as {key!r} is missing; {SETS_READ}")
+    if text[end:]:
+        raise InputError(f"{path}: not JSON: there is more after its end")
+    return coco
+
+
+def _pictures(coco: dict[str, Any], paths: list[Path]) -> list[LabelledPicture]:
+    markups = _face_markups(coco)
+    distinct = list(dict.fromkeys(each for each in markups.values() if each))
+    if len(distinct) > 1:
+        distinct = [Markup(tuple(dict.fromkeys(name for each in distinct for name in each.names)))]
+    markup = distinct[0] if distinct else USUAL
+    objects: dict[Any, list[Object]] = {image["id"]: [] for image in coco["images"]}
+    if len(objects) < len(paths):
+        raise ValueError("two images have the same id")
     for annotation in coco["annotations"]:
-        if its := names.get(annotation["category_id"]):
+        if (kind := annotation["category_id"]) in markups:
             try:
-                if annotation["image_id"] not in pictures:
-                    raise ValueError(f"there is no image {annotation['image_id']}")
-                pictures[annotation["image_id"]][1].extend(_face(annotation, its))
+                if annotation["image_id"] not in objects:
+                    raise ValueError(f"there is no image {annotation['image_id']!r}")
+                objects[annotation["image_id"]].append(_object(annotation, markups[kind], markup))
             except ValueError as error:
-                raise ValueError(f"annotation {annotation['id']}: {error}") from error
-    return list(pictures.values())
+                raise ValueError(f"annotation {annotation.get('id')}: {error}") from error
+    return labelled(list(zip(paths, objects.values(), strict=True)), markup)
 
 
-def _face(annotation: dict[str, Any], names: list[str]) -> list[Row]:
-    """One face or region, or none where nothing says where it is."""
-    keypoints = annotation["keypoints"]
-    are_numbers = all(isinstance(each, int | float) and math.isfinite(each) for each in keypoints)
-    if len(keypoints) != 3 * len(names) or not are_numbers:
-        raise ValueError(
-            f"expected the numbers x, y and visibility for each of {len(names)} keypoints"
-        )
-    triples = zip(names, np.reshape(keypoints, (-1, 3)).tolist(), strict=True)
-    known = {name: complex(x, y) - _ORIGIN for name, (x, y, visibility) in triples if visibility}
-    points, details = [known.get(name, UNLABELLED) for name in POINTS], plain_details(1)
-    if {*POINTS[:2]} <= known.keys():
-        return [(face_of(points), details.view(float).tolist())]
-    if (
-        len(landmarks := {n: points[at] for n, at in enumerate(LANDMARKS) if POINTS[at] in known})
-        > 1
-    ):
-        centre, axis = fit_poses(np.array(list(landmarks.values())), MEAN_FACE[list(landmarks)])
-        side = BOX_SIDE * abs(axis)
-        details["box"] = centre.real - side / 2, centre.imag - side / 2, side, side
-    elif box := annotation.get("bbox"):
-        details["box"] = np.subtract(box, (_ORIGIN.real, _ORIGIN.imag, 0, 0))
-    details["ignore"] = 1
-    is_placed = (details["box"][0, 2:] > 0).all()
-    return [([UNLABELLED] * len(POINTS), details.view(float).tolist())] * int(is_placed)
+def _face_markups(coco: dict[str, Any]) -> dict[Any, Markup | None]:
+    """For each category of faces."""
+    categories = {each["id"]: each for each in coco["categories"]}
+    used = {each["category_id"] for each in coco["annotations"]}
+    if unknown := used - set(categories):
+        raise ValueError(f"there is no category {unknown.pop()!r}")
+    # Roboflow lists the classes' parent as a category too.
+    parents = {each.get("supercategory") for key, each in categories.items() if key in used}
+    categories = {k: c for k, c in categories.items() if k in used or c["name"] not in parents}
+    markups = {key: _markup(own) for key, c in categories.items() if (own := c.get("keypoints"))}
+    names = {key: str(each["name"]) for key, each in categories.items()}
+    faces = face_classes(names, [key for key, markup in markups.items() if markup.has_eyes])
+    if any(key in markups and not markups[key].has_eyes for key in faces):
+        raise ValueError("no category has the keypoints right_eye and left_eye; give them names")
+    return {key: markups.get(key) for key in categories if key in faces}
+
+
+def _markup(names: list[Any]) -> Markup:
+    """CVAT numbers a skeleton's points as they were drawn, so a few could be in any order."""
+    is_numbered = len(names) >= 20 and all(str(name).isdecimal() for name in names)
+    return (is_numbered and BY_COUNT.get(len(names))) or Markup.named(list(map(str, names)))
+
+
+def _object(annotation: dict[str, Any], own: Markup | None, markup: Markup) -> Object:
+    """`own` is its category's markup, and `markup` the whole file's."""
+    triples = {}
+    if own and (keypoints := annotation.get("keypoints")):
+        if not _are_numbers(keypoints, 3 * len(own.names)):
+            raise ValueError(
+                f"expected the numbers x, y and visibility for each of {len(own.names)} keypoints"
+            )
+        triples = {name: keypoints[3 * n : 3 * n + 3] for n, name in enumerate(own.names)}
+    if (box := annotation.get("bbox")) and not _are_numbers(box, 4):
+        raise ValueError("expected the numbers x, y, width and height as its bbox")
+    points = [triples.get(name, (0, 0, 0)) for name in markup.names]
+    found = object_of(annotation["category_id"], markup, points, box)
+    attributes = annotation.get("attributes")
+    details = {
+        "confidence": annotation.get("score"),
+        "ignore": bool(annotation.get("iscrowd") or annotation.get("ignore")),
+        **{name: attributes.get(name) for name in _ATTRIBUTES if isinstance(attributes, dict)},
+    }
+    set_details(found.details, details)
+    return found
+
+
+def _are_numbers(values: Any, count: int) -> bool:
+    are_finite = (isinstance(each, int | float) and math.isfinite(each) for each in values)
+    return len(values) == count and all(are_finite)

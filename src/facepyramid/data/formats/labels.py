@@ -2,29 +2,33 @@
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from facepyramid.data.formats import sheets
+from facepyramid.data.formats.markup import POINTS, UNLABELLED, USUAL, Markup
+from facepyramid.data.formats.splits import SPLITS, of_split
 from facepyramid.errors import InputError
 from facepyramid.media.images.pictures import is_picture_name, read_pixels
 from facepyramid.media.images.sampling import Pixels
 from facepyramid.media.video.rewinding import Reel
 from facepyramid.pose import Points
 
-POINTS = ("right_eye", "left_eye", "nose", "mouth", "mouth_right", "mouth_left")
 ANCHORS = [0, 1, 3]  # the points that a pose is fitted to
 LANDMARKS = [0, 1, 2, 4, 5]  # the points of `Face.landmarks`
 MIRRORED = [1, 0, 2, 3, 5, 4]  # what each point is called in a mirror
 
 BOX_SIDE = 2.5  # √(width × height) of a face's box, in eye distances
-UNLABELLED = complex(math.nan, math.nan)
+SETS_READ = (
+    "a set is a faces.csv or the CSV of `detect`, COCO keypoints or boxes, a YOLO folder, "
+    ".pts files, WIDER FACE or BioID"
+)
 _BOX_COLUMNS = ("frame", "x", "y", "w", "h")
-_SPLITS = ("train", "val", "test")
+_SPLIT_NAMES = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 _EYE_COLUMNS = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
 _FACE_BOX = ("box_x", "box_y", "box_w", "box_h")
 
@@ -43,15 +47,25 @@ DETAILS = np.dtype(
     [(name, float, (len(own),) if own[1:] else ()) for name, (own, *_) in _DETAILS.items()]
 )
 _CELLS = [(c, low, high, empty) for own, low, high, empty in _DETAILS.values() for c in own]
-COLUMNS = {f"{name}_{axis}" for name in POINTS for axis in "xy"} | {name for name, *_ in _CELLS}
+DETAIL_COLUMNS = [name for name, *_ in _CELLS]
 _SHARES = "give pixels, not shares of the picture"
 
-Row = tuple[list[complex], list[float]]  # one face's points and details
+Row = tuple[
+    list[complex], list[float]
+]  # one face's points, as its markup arranges them, and details
 
 
 def plain_details(count: int) -> np.ndarray:
     """For sure faces of which only the points are known."""
     return np.tile([float(empty) for *_, empty in _CELLS], count).view(DETAILS)
+
+
+def set_details(details: np.ndarray, values: Mapping[str, Any]) -> None:
+    """Of one face, by their columns in `faces.csv`. None leaves one as it is."""
+    for name, value in values.items():
+        if value is not None:
+            at = DETAIL_COLUMNS.index(name)
+            details.view(float)[at] = _detail({name: f"{float(value)}"}, *_CELLS[at])
 
 
 @dataclass(frozen=True)
@@ -61,14 +75,31 @@ class LabelledPicture:
     frame: int | None = None  # its number, where `path` is a video
     reel: Reel | None = field(default=None, compare=False)  # shared by a set's frames
     given: np.ndarray | None = None  # the `details`, where the set has any
+    markup: Markup = USUAL
+    further: Points | None = None  # (faces, k) in the order of `markup.further`
 
     @classmethod
     def of(
-        cls, path: Path, rows: Sequence[Row], frame: int | None = None, reel: Reel | None = None
+        cls,
+        path: Path,
+        rows: Sequence[Row],
+        frame: int | None = None,
+        reel: Reel | None = None,
+        markup: Markup = USUAL,
     ) -> Self:
-        points = np.array([each for each, _ in rows], complex).reshape(-1, len(POINTS))
+        shape = len(rows), len(POINTS) + len(markup.further)
+        points = np.array([each for each, _ in rows], complex).reshape(shape)
         details = np.array([each for _, each in rows], float).ravel().view(DETAILS)
-        return cls(path, points, frame, reel, details)
+        usual, further = points[:, : len(POINTS)].copy(), points[:, len(POINTS) :]
+        return cls(path, usual, frame, reel, details, markup, further)
+
+    def points(self, names: Sequence[str]) -> Points:
+        """(faces, names); NaN where unlabelled, as for a name that the set does not have."""
+        columns = dict(zip(POINTS, self.faces.T, strict=True))
+        if self.further is not None:
+            columns |= zip(self.markup.further, self.further.T, strict=True)
+        unlabelled = np.full(len(self.faces), UNLABELLED)
+        return np.stack([columns.get(name, unlabelled) for name in names], 1)
 
     @property
     def details(self) -> np.ndarray:
@@ -88,24 +119,57 @@ class LabelledPicture:
 
 
 def read_faces_csv(path: Path, split: str | None = None) -> list[LabelledPicture]:
-    """The pictures of one split (or of all) in a `faces.csv`, in order of first mention.
-    A video's frames stand together and in order."""
-    has_boxes = _FACE_BOX[0] in sheets.columns(path, ("image", "split"))
+    """The pictures of one split (or of all) in a `faces.csv`, or in the CSV of `detect`, in order
+    of first mention. A video's frames stand together and in order."""
+    header = _header(path)
+    columns = point_columns(header)
+    try:
+        markup = Markup.named(columns)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from error
+    rows = list(sheets.rows(path, ("image", *_EYE_COLUMNS * (_FACE_BOX[0] not in header))))
+    has_splits = any(row.get("split", "").lower() not in ("", "default") for _, row in rows)
     faces: dict[str, dict[int | None, list[Row]]] = {}
-    for line, row in sheets.rows(path, ("image", "split", *_EYE_COLUMNS * (not has_boxes))):
+    for line, row in rows:
         try:
-            if row["split"].lower() not in _SPLITS:
-                raise ValueError(f"split is {row['split']!r}, not one of {', '.join(_SPLITS)}")
-            if split in (None, row["split"].lower()):
+            if not has_splits or split in (None, _split(row)):
                 frames = faces.setdefault(row["image"].replace("\\", "/"), {})
-                frames.setdefault(_frame(row), []).extend(_face(row))
+                frames.setdefault(_frame(row), []).extend(_face(row, columns, markup))
         except ValueError as error:
             raise InputError(f"{path}, line {line}: {error}") from error
-    pictures, reel = [], Reel()
-    for name, frames in faces.items():
-        for frame in sorted(frames, key=lambda number: number or 0):
-            pictures.append(LabelledPicture.of(path.parent / name, frames[frame], frame, reel))
-    return pictures
+    # `detect` names pictures from the folder that it ran in.
+    files = sheets.located(list(faces), [path.parent, *path.absolute().parents[1:], Path()])
+    reel = Reel()
+    pictures = [
+        LabelledPicture.of(file, frames[frame], frame, reel, markup)
+        for file, frames in zip(files, faces.values(), strict=True)
+        for frame in sorted(frames, key=lambda number: number or 0)
+    ]
+    return pictures if has_splits else of_split([(None, each) for each in pictures], split)
+
+
+def point_columns(header: Sequence[str]) -> list[str]:
+    """The names that have a column `_x` and a column `_y`. One of `POINTS` must have both."""
+    names = dict.fromkeys(column[:-2] for column in header if column.endswith(("_x", "_y")))
+    paired = [name for name in names if {f"{name}_x", f"{name}_y"} <= {*header}]
+    return [name for name in names if name in POINTS or (name in paired and name != "box")]
+
+
+def _header(path: Path) -> list[str]:
+    if sheets.text(path).startswith("index,time,"):
+        raise InputError(f"{path}: names no pictures; `track --coco` saves a video's as labels")
+    try:
+        return sheets.columns(path, ("image",))
+    except InputError as error:
+        hint = f"; {SETS_READ}" * ("no header line" in str(error))
+        raise InputError(f"{error}{hint}") from error
+
+
+def _split(row: dict[str, str]) -> str:
+    name = row["split"].lower()
+    if (split := _SPLIT_NAMES.get(name, name)) not in SPLITS:
+        raise ValueError(f"split is {row['split']!r}, not one of {', '.join(SPLITS)}")
+    return split
 
 
 def read_boxes(path: Path) -> dict[int, list[float]]:
@@ -142,9 +206,9 @@ def _pictures_in(folder: Path) -> list[Path]:
     return list(filter(is_picture_name, paths))
 
 
-def _face(row: dict[str, str]) -> list[Row]:
+def _face(row: dict[str, str], columns: Sequence[str], markup: Markup) -> list[Row]:
     """One face's points and details, or none for the row of a picture without faces."""
-    points = [_point(row, name) for name in POINTS]
+    points = markup.arranged([_point(row, name) for name in columns])
     details = [_detail(row, *cell) for cell in _CELLS]
     box = details[: len(_FACE_BOX)]
     if not any(map(math.isnan, box)) and min(box[2:]) > 0:
@@ -164,7 +228,7 @@ def _detail(row: dict[str, str], column: str, low: float, high: float, empty: fl
     if not (cell := row.get(column)):
         return empty
     try:
-        value = sheets.number(cell)
+        value = sheets.number(cell, is_small=column not in _FACE_BOX)
     except ValueError:
         raise ValueError(f"{column} is {cell!r}, not a number such as 0.5") from None
     if not low <= value <= high:

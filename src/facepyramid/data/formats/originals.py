@@ -18,7 +18,8 @@ from tqdm import tqdm
 
 from facepyramid.data.formats import sheets, wider
 from facepyramid.data.formats.bioid import read_bioid
-from facepyramid.data.formats.labels import POINTS, UNLABELLED, face_of
+from facepyramid.data.formats.labels import DETAIL_COLUMNS, face_of
+from facepyramid.data.formats.markup import BY_COUNT, POINTS, UNLABELLED
 from facepyramid.errors import InputError
 from facepyramid.media.files import folder_written_whole
 from facepyramid.media.images.pictures import read_pixels
@@ -153,19 +154,18 @@ def _cell(value: float) -> str:
 
 def _lines(path: Path, count: int) -> Iterator[tuple[str, np.ndarray]]:
     """Each line's picture and its `count` numbers."""
-    for line, text in enumerate(sheets.text(path).splitlines(), 1):
-        if words := text.split():
-            try:
-                numbers = np.array([sheets.number(word) for word in words[1:]]).reshape(count)
-            except ValueError as error:
-                message = f"{path.name}, line {line}: expected a picture and {count} numbers"
-                raise InputError(message) from error
-            yield words[0].replace("\\", "/"), numbers
+    for line, text in sheets.lines(path):
+        name, *words = text.split()
+        try:
+            numbers = np.array([sheets.number(word) for word in words]).reshape(count)
+        except ValueError as error:
+            message = f"{path.name}, line {line}: expected a picture and {count} numbers"
+            raise InputError(message) from error
+        yield name.replace("\\", "/"), numbers
 
 
-def _five(points: Points, has_box: bool = False) -> list[complex]:
-    right_eye, left_eye, nose, *corners = points.tolist()
-    return face_of([right_eye, left_eye, nose, UNLABELLED, *corners], has_box)
+def _five(points: Points) -> list[complex]:
+    return face_of(BY_COUNT[5].arranged(points.tolist()))
 
 
 def _cuhk(path: Path, _: list[Path]) -> _Labels:
@@ -195,15 +195,9 @@ def _wider(path: Path, files: list[Path]) -> _Labels:
     landmarks = wider.read_point_file(marked) if marked else {}
     for n, picture in enumerate(wider.read_box_file(path, Path())):
         name, split = picture.name, "train" if n % 10 else "val"
-        by_box = {tuple(box): own for box, own in zip(*landmarks.get(name, ((), ())), strict=True)}
-        sized = picture.boxes[:, 2:].min(1) > 0
-        for box, invalid in zip(
-            picture.boxes[sized], picture.attributes["invalid"][sized], strict=True
-        ):
-            points = (
-                _five(by_box[key], has_box=True) if (key := tuple(box)) in by_box else _NO_POINTS
-            )
-            yield _Label(name, split, points, (*box, invalid))
+        for points, details in wider.faces_of(picture, landmarks):
+            kept = tuple(details[DETAIL_COLUMNS.index(column)] for column in _BOX_COLUMNS)
+            yield _Label(name, split, points, kept)
         if not len(picture.boxes):
             yield _Label(name, split, _NO_POINTS, (math.nan,) * len(_BOX_COLUMNS))
 

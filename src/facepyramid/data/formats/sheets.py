@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,8 @@ from pathlib import Path
 from facepyramid.errors import InputError
 
 File = Path | zipfile.Path
+
+_PROBES = 20
 
 
 def content(path: File) -> bytes:
@@ -25,6 +28,32 @@ def text(path: File) -> str:
         return io.TextIOWrapper(io.BytesIO(content(path)), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+
+
+def lines(path: File) -> Iterator[tuple[int, str]]:
+    """Those that are not blank, with their numbers."""
+    numbered = enumerate(text(path).splitlines(), 1)
+    return ((line, own.strip()) for line, own in numbered if own.strip())
+
+
+def files(folder: Path, pattern: str) -> list[Path]:
+    """In order, and without hidden ones, such as the `._` files that macOS adds."""
+    return sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))
+
+
+def located(names: Sequence[str], folders: Sequence[Path]) -> list[Path]:
+    """The files that a label file names, from the first of the folders that leads to any."""
+    names = [name.replace("\\", "/") for name in names]
+    probes = names[:: len(names) // _PROBES + 1]
+    leading = (each for each in folders if any(_from(each, name).exists() for name in probes))
+    folder = next(leading, None) or next(filter(Path.is_dir, folders))
+    return [_from(folder, name) for name in names]
+
+
+def _from(folder: Path, name: str) -> Path:
+    """`../` may lead out of a folder that was never made."""
+    is_unmade = name.startswith("../") and not folder.is_dir()
+    return Path(os.path.normpath(folder / name)) if is_unmade else folder / name
 
 
 def columns(path: File, required: Sequence[str]) -> list[str]:
@@ -70,11 +99,12 @@ def _find_header(
     raise InputError(f"{path}: no header line with the columns {', '.join(required)}")
 
 
-def number(cell: str) -> float:
+def number(cell: str, is_small: bool = False) -> float:
+    """`is_small` says that it cannot be in the thousands."""
     whole, comma, decimals = cell.partition(",")
     # "1,234" is a thousand in one country and about one in another.
     ambiguous = comma and len(decimals) == 3 and len(whole) == 1 and whole != "0"
     value = float(cell.replace(",", "."))
-    if ambiguous or not math.isfinite(value):
+    if (ambiguous and not is_small) or not math.isfinite(value):
         raise ValueError(cell)
     return value

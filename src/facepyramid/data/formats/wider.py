@@ -3,13 +3,16 @@
 The files put (0, 0) at the top-left pixel's corner. What is read here has it at its centre.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from facepyramid.data.formats import sheets
+from facepyramid.data.formats.labels import LabelledPicture, Row, face_of, plain_details
+from facepyramid.data.formats.markup import BY_COUNT, UNLABELLED
+from facepyramid.data.formats.splits import Assigned
 from facepyramid.errors import InputError
 from facepyramid.media.images.pictures import read_pixels
 from facepyramid.media.images.sampling import Pixels
@@ -19,8 +22,10 @@ ATTRIBUTES = ("blur", "expression", "illumination", "invalid", "occlusion", "pos
 LEVELS = ("easy", "medium", "hard")
 BOX_FILE = "wider_face_{split}_bbx_gt.txt"
 _TO_CENTRES = (0.5, 0.5, 0, 0)
+_DEPTHS = "", "*/", "*/*/"  # The archives unpack their label files one or two folders down.
 
 _Lines = Iterator[tuple[int, str]]
+Landmarks = Mapping[str, tuple[np.ndarray, Points]]  # as `read_point_file` gives them
 
 
 @dataclass(frozen=True)
@@ -53,10 +58,7 @@ def read_wider(folder: Path, split: str = "val") -> list[WiderPicture]:
     The val pictures come with their `levels`. In the train split, which has none, every valid
     face counts in the one level `all`.
     """
-    images = folder / f"WIDER_{split}" / "images"
-    listed = read_box_file(_found(folder, BOX_FILE.format(split=split)), images)
-    if not (pictures := [each for each in listed if each.path.is_file()]):
-        raise InputError(f"{images}: holds none of the pictures that the labels name")
+    pictures = _held(folder, split)
     if split != "val":
         return [replace(p, levels={"all": p.attributes["invalid"] == 0}) for p in pictures]
     for level in LEVELS:
@@ -64,9 +66,49 @@ def read_wider(folder: Path, split: str = "val") -> list[WiderPicture]:
     return pictures
 
 
+def read_wider_set(folder: Path) -> list[Assigned]:
+    """For training. The val part is what results are published on, so here it is the test split."""
+    pictures: list[Assigned] = []
+    for part, split in (("train", "train"), ("val", "test")):
+        if (folder / f"WIDER_{part}").is_dir():
+            landmarks = _landmarks(folder) if part == "train" else {}
+            pictures += [
+                (split, LabelledPicture.of(each.path, faces_of(each, landmarks)))
+                for each in _held(folder, part)
+            ]
+    return pictures
+
+
+def faces_of(picture: WiderPicture, landmarks: Landmarks) -> list[Row]:
+    """With their points, where they have any. A face marked invalid is a region to ignore."""
+    marked = zip(*landmarks.get(picture.name, ((), ())), strict=True)
+    by_box = {tuple(box): points.tolist() for box, points in marked}
+    details = plain_details(len(picture.boxes))
+    details["box"], details["ignore"] = picture.boxes, picture.attributes["invalid"] > 0
+    faces = []
+    for box, own in zip(picture.boxes, details[:, None], strict=True):
+        if box[2:].min() > 0:
+            points = BY_COUNT[5].arranged(by_box.get(tuple(box), [UNLABELLED] * 5))
+            faces.append((face_of(points, has_box=True), own.view(float).tolist()))
+    return faces
+
+
+def _landmarks(folder: Path) -> Landmarks:
+    files = (file for depth in _DEPTHS for file in sheets.files(folder, f"{depth}*.txt"))
+    return next(map(read_point_file, filter(is_point_file, files)), {})
+
+
+def _held(folder: Path, split: str) -> list[WiderPicture]:
+    images = folder / f"WIDER_{split}" / "images"
+    listed = read_box_file(_found(folder, BOX_FILE.format(split=split)), images)
+    if not (pictures := [each for each in listed if each.path.is_file()]):
+        raise InputError(f"{images}: holds none of the pictures that the labels name")
+    return pictures
+
+
 def read_box_file(path: Path, images: Path) -> list[WiderPicture]:
     """Each picture has a line with its name, one with its number of faces, and one for each."""
-    pictures, lines = [], _lines(path)
+    pictures, lines = [], sheets.lines(path)
     for _, name in lines:
         count = int(_next_numbers(path, lines, 1, f"the number of faces in {name}")[0])
         what = f"a box and {len(ATTRIBUTES)} attributes for {name}"
@@ -84,7 +126,7 @@ def read_point_file(path: Path) -> dict[str, tuple[np.ndarray, Points]]:
     After `# name` comes a line a face: the box, x, y and a flag for each point, and a score.
     """
     rows: dict[str, list[np.ndarray]] = {}
-    for line, text in _lines(path):
+    for line, text in sheets.lines(path):
         if text.startswith("#"):
             own = rows.setdefault(_picture_name(text[1:]), [])
         elif not rows:
@@ -121,9 +163,8 @@ def _add_level(pictures: list[WiderPicture], level: str, path: Path) -> None:
 
 
 def _found(folder: Path, name: str) -> Path:
-    """The archives unpack their label files one or two folders down."""
-    for pattern in (name, f"*/{name}", f"*/*/{name}"):
-        if paths := sorted(folder.glob(pattern)):
+    for depth in _DEPTHS:
+        if paths := sheets.files(folder, depth + name):
             return paths[0]
     archive = "eval_tools.zip" if name.endswith(".mat") else "wider_face_split.zip"
     raise InputError(f"{folder}: holds no {name}; unpack WIDER FACE's {archive} there")
@@ -131,11 +172,6 @@ def _found(folder: Path, name: str) -> Path:
 
 def _picture_name(text: str) -> str:
     return text.strip().replace("\\", "/")
-
-
-def _lines(path: Path) -> _Lines:
-    lines = enumerate(sheets.text(path).splitlines(), 1)
-    return ((line, text.strip()) for line, text in lines if text.strip())
 
 
 def _next_numbers(path: Path, lines: _Lines, count: int, what: str) -> np.ndarray:

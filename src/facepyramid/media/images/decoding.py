@@ -70,6 +70,18 @@ def decode_transparent(file: IO[bytes]) -> Pixels | None:
         return _upright(rgba * (rgba[..., 3:] > 0), image)
 
 
+def shown_size(file: IO[bytes]) -> tuple[int, int]:
+    """Width and height, from the header where that is sure to tell them."""
+    if not _as_heif(file):
+        with _opened(file) as image:
+            if image.format in ("JPEG", "MPO", "PNG", "WEBP"):
+                is_transposed = (turn := _turn(image)) and turn[0]
+                return image.size[::-1] if is_transposed else image.size
+    file.seek(0)
+    height, width = decode(file, colour=False).shape[:2]
+    return width, height
+
+
 def colour_profile(file: IO[bytes]) -> bytes | None:
     if heif := _as_heif(file):
         return heif.profile()
@@ -96,11 +108,14 @@ def reoriented(pixels: np.ndarray, transposed: bool, down: int, across: int) -> 
 
 
 def _upright(pixels: Pixels, image: Image.Image) -> Pixels:
+    return reoriented(pixels, *turn) if (turn := _turn(image)) else pixels
+
+
+def _turn(image: Image.Image) -> tuple[bool, int, int] | None:
     try:
-        turn = _UPRIGHT.get(image.getexif().get(_ORIENTATION_TAG, 1))
+        return _UPRIGHT.get(image.getexif().get(_ORIENTATION_TAG, 1))
     except Exception:  # Malformed EXIF fails in many ways, and viewers show the picture as it is.
-        turn = None
-    return reoriented(pixels, *turn) if turn else pixels
+        return None
 
 
 def _stored(image: Image.Image, colour: bool) -> Pixels:

@@ -14,7 +14,13 @@ from PIL import Image
 from facepyramid.errors import ADDRESS, InputError, shown
 from facepyramid.media.files import Writing, written_whole
 from facepyramid.media.images.arrays import from_array
-from facepyramid.media.images.decoding import colour_profile, decode, decode_transparent, from_image
+from facepyramid.media.images.decoding import (
+    colour_profile,
+    decode,
+    decode_transparent,
+    from_image,
+    shown_size,
+)
 from facepyramid.media.images.sampling import Picture, Pixels
 
 if TYPE_CHECKING:
@@ -57,6 +63,15 @@ def read_pixels(source: PictureSource, colour: bool = True) -> Pixels:
         f"cannot read a picture from {type(source).__name__}: "
         "give a path, bytes, a PIL image, a NumPy array or a tensor"
     )
+
+
+def read_size(path: Path) -> tuple[int, int]:
+    """The width and height of the pixels that `read_pixels` gives."""
+    try:
+        with path.open("rb") as file:
+            return shown_size(file)
+    except Exception as error:
+        raise InputError.about(path, error) from error
 
 
 def read_profile(path: Path) -> bytes | None:
