@@ -20,6 +20,7 @@ from facepyramid.evaluation.subsets import listed
 SMALL_EYES = 5
 SMALL, FULL = f"facepyramid, `min_eye_distance={SMALL_EYES}`", "YuNet-n, full size"
 _TIMED = 100  # pictures
+_ITERATIONS, _SMALL_SIDE = (1, 2, 3, 5, 10), 40
 _CONFIDENCES = (LOW_CONFIDENCE, *np.linspace(0.1, 1, 10))
 
 
@@ -137,6 +138,42 @@ def times(arguments):
             row(name, *(harness.timed(runs, name, ours=next(iter(runs))) for runs in races))
 
 
+def iterations(arguments):
+    """Always on the tuning pictures. A picture takes about a second of one core."""
+    pictures = listed(_read(_folder(arguments)), _folder(arguments) / "tuning.txt")
+    pictures = pictures[:: arguments.every]
+    kinds = [_kinds(each) for each in pictures]
+    counted = {name: [each[name] for each in kinds] for name in kinds[0]}
+    usual, low = (
+        {T: peers.ours(arguments.model, iterations=T, **options) for T in _ITERATIONS}
+        for options in ({}, {"min_confidence": LOW_CONFIDENCE})
+    )
+    runs, candidates = race(usual, list(map(rgb, pictures)), rounds=1), _matches(low, pictures)
+    headings = (f"{name} ({sum(map(np.sum, own)):,})" for name, own in counted.items())
+    precisions = (f"AP {level}" for level in LEVELS)
+    table(f"T, on {len(pictures)} pictures", *precisions, *headings, "False per 100 pictures", "ms")
+    for T, run in runs.items():
+        pairs = zip(run.faces, pictures, strict=True)
+        matches = [Matches.of(Detections.of(faces), each.boxes) for faces, each in pairs]
+        shares = (percent(boxes.recall(matches, own).found) for own in counted.values())
+        false = f"{100 * boxes.false_faces(matches) / len(pictures):.0f}"
+        row(T, *_precisions(candidates[T], pictures), *shares, false, f"{run.milliseconds:.1f}")
+
+
+def _kinds(picture):
+    """Of the medium faces, by WIDER's own flags and by size."""
+    flags = {
+        "Turned": "pose",
+        "Covered": "occlusion",
+        "Blurred": "blur",
+        "Badly lit": "illumination",
+    }
+    kinds = {name: picture.attributes[flag] > 0 for name, flag in flags.items()}
+    kinds = {"Found": True, "Plain": ~np.any(list(kinds.values()), 0), **kinds}
+    kinds[f"Under {_SMALL_SIDE} px"] = picture.boxes[:, 2:].prod(1) < _SMALL_SIDE**2
+    return {name: picture.levels["medium"] & own for name, own in kinds.items()}
+
+
 def other_sets(arguments):
     data, contenders = arguments.data, _at_default_reach(arguments, low=False, cached=False)
     cmu, bioid = read_faces_csv(data / "cmu" / "faces.csv"), read_bioid(data / "bioid")
@@ -152,7 +189,14 @@ def other_sets(arguments):
         row(name, percent(groups.found), groups.false_faces, percent(dark.found), *crowd)
 
 
-PARTS = {"ap": precision, "found": found, "small": small_faces, "time": times, "sets": other_sets}
+PARTS = {
+    "ap": precision,
+    "found": found,
+    "small": small_faces,
+    "time": times,
+    "sets": other_sets,
+    "iterations": iterations,
+}
 
 if __name__ == "__main__":
     parser = harness.argument_parser(__doc__, PARTS)
