@@ -1,9 +1,13 @@
+import re
+
 import numpy as np
+import onnx
 import pytest
 import torch
 
 from facepyramid.export.checking import checked_graph, errors
 from facepyramid.export.graphs import onnx_graph
+from facepyramid.export.recurrence import WithStates
 from facepyramid.fpga import LearnedLikelihood
 from facepyramid.pyramid import Proposer
 from facepyramid.training.calibration import measure_ranges
@@ -20,6 +24,19 @@ def paper_like():
     ]
     network = Proposer({"layers": layers}, steps=3, output_layers=[1])
     network.readout_bias.data.zero_()  # It would dwarf the outputs of an untrained network.
+    return network
+
+
+def lagging(forward_only=()):
+    """All layers update at once: one that never changes, and one that no `Conv` reads."""
+    layers = [
+        WIDE | {"input": 4, "input_stride": 2},
+        *forward_only,
+        WIDE | {"forward": 4, "lateral": 3, "backward": 2},
+        WIDE | {"forward": 2},
+    ]
+    network = Proposer({"layers": layers, "beta": None}, steps=2, output_layers=[1])
+    network.readout_bias.data.zero_()
     return network
 
 
@@ -44,8 +61,25 @@ def test_an_unusual_network_keeps_each_output_in_8_bits(astronaut, make):
     torch.manual_seed(0)
     network = make().eval()
     graph = onnx_graph(network, ranges_of(network, astronaut))
-    assert "Conv" not in {node.op_type for node in graph.graph.node}
+    assert not re.search(r"= Conv\b", onnx.printer.to_text(graph))
     assert max(errors(network, graph.SerializeToString()).values()) < 0.12
+
+
+@pytest.mark.parametrize(("bits", "most_error"), [(8, 0.15), (32, 1e-3)])
+def test_a_proposers_graph_runs_any_number_of_iterations(astronaut, bits, most_error):
+    torch.manual_seed(0)
+    network = lagging().eval()
+    if bits == 8:  # Two iterations would not reach all of an untrained network's range.
+        network.steps = 4
+    graph = onnx_graph(network, ranges_of(network, astronaut) if bits == 8 else None)
+    for iterations in (3, 7):
+        assert max(errors(network, graph.SerializeToString(), iterations).values()) < most_error
+
+
+def test_a_graph_whose_iterations_cannot_be_told_apart_keeps_to_its_own():
+    pixels = torch.zeros(1, 32, 32, dtype=torch.uint8)
+    assert len(WithStates(lagging(), pixels).carried) == 2
+    assert not WithStates(lagging([WIDE | {"forward": 4}]), pixels).carried
 
 
 def test_a_graph_that_8_bits_would_spoil_computes_in_32(astronaut):

@@ -55,10 +55,10 @@ def test_the_shipped_proposers_graph_agrees_with_its_module(astronaut, step):
         assert errors[1:].max() < 0.05
 
 
-def test_iterations_set_the_pyramids_t(astronaut, monkeypatch):
+def test_iterations_set_the_t_of_a_model_whose_graph_is_unrolled_for_one(astronaut, monkeypatch):
     asked, forward = [], Pyramid.forward
     monkeypatch.setattr(Pyramid, "forward", lambda *call: asked.append(call[2]) or forward(*call))
-    assert len(Detector(iterations=5)(astronaut)) == 1
+    Detector(model=Path(__file__).parents[1] / "fixtures" / "model-v2", iterations=5)(astronaut)
     assert set(asked) == {5}
     with pytest.raises(InputError, match="no use for iterations"):
         Detector(model="liu", iterations=5)

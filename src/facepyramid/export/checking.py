@@ -8,7 +8,7 @@ import torch
 
 from facepyramid.data.synthetic.motion import PORTRAIT_EYES, PORTRAITS
 from facepyramid.export.graphs import onnx_graph
-from facepyramid.inference.runtime.engine import GRAPH_INPUT
+from facepyramid.inference.runtime.engine import GRAPH_INPUT, with_iterations
 from facepyramid.media.images.pictures import read_pixels
 from facepyramid.media.images.sampling import Picture
 from facepyramid.pyramid import Proposer
@@ -30,12 +30,14 @@ def checked_graph(network: Any, ranges: Ranges | None) -> tuple[bytes, int]:
 
 
 @torch.no_grad()
-def errors(network: Any, graph: bytes) -> dict[str, float]:
+def errors(network: Any, graph: bytes, iterations: int | None = None) -> dict[str, float]:
     """For each output, its worst channel's mean error over that channel's spread, on views of the
     shipped portraits."""
+    if iterations:
+        graph = with_iterations(graph, iterations)
     session, pixels = onnxruntime.InferenceSession(graph), _views(network)
     found = zip(*(session.run(None, {GRAPH_INPUT: one[None]}) for one in pixels), strict=True)
-    exact = network(torch.from_numpy(pixels))
+    exact = network(torch.from_numpy(pixels), *[iterations] * bool(iterations))
     outputs = session.get_outputs(), found, exact.values() if isinstance(exact, dict) else exact
     worst = {}
     for output, rows, wanted in zip(*outputs, strict=True):

@@ -11,6 +11,7 @@ import torch
 from torch import nn
 
 from facepyramid.export.quantisation import quantise
+from facepyramid.export.recurrence import Carried, WithStates, roll_up
 from facepyramid.inference.runtime.engine import GRAPH_INPUT
 from facepyramid.pyramid import Proposer
 from facepyramid.training.calibration import Ranges
@@ -21,34 +22,24 @@ _ANY = 2**30
 def onnx_graph(network: nn.Module, ranges: Ranges | None = None) -> onnx.ModelProto:
     """With the network's `ranges`, its convolutions run in 8-bit integers."""
     dimension = torch.export.Dim
-    free: dict[int, Any]
-    shape: tuple[int, ...]
+    colour = (3,) * (getattr(network, "channels", 1) == 3)
+    carried: list[Carried] = []
     if isinstance(network, Proposer):
-        unit = network.multiple
-        shape, free = (1, 6 * unit, 8 * unit), {1: unit * dimension("h"), 2: unit * dimension("w")}
-        names = [f"stride_{stride}" for stride in network.strides]
+        unit, names = network.multiple, [f"stride_{stride}" for stride in network.strides]
+        pixels = torch.zeros(1, 6 * unit, 8 * unit, *colour, dtype=torch.uint8)
+        free = {1: unit * dimension("h"), 2: unit * dimension("w")}
+        exposed = WithStates(network, pixels)
+        proto = _traced(exposed, pixels, free, names + exposed.state_names, bool(ranges))
+        del proto.graph.output[len(names) :]
+        carried = exposed.carried
     else:
         unit = cast(int, network.size)
-        shape, free = (2, unit, unit), {0: dimension("n")}
-        names = list(network(torch.zeros(shape, dtype=torch.uint8)))
-    shape += (3,) * (getattr(network, "channels", 1) == 3)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        program = torch.onnx.export(
-            network,
-            (torch.zeros(shape, dtype=torch.uint8),),
-            input_names=[GRAPH_INPUT],
-            output_names=names,
-            dynamic_shapes=(free,),
-            opset_version=18,
-            verbose=False,
-        )
-    assert program is not None
-    if ranges:  # Whatever follows from the weights alone must be a constant.
-        onnxscript.optimizer.optimize(program.model, input_size_limit=_ANY, output_size_limit=_ANY)
-    proto = program.model_proto
+        pixels = torch.zeros(2, unit, unit, *colour, dtype=torch.uint8)
+        proto = _traced(network, pixels, {0: dimension("n")}, list(network(pixels)), bool(ranges))
+    in_bytes: set[str] = set()
     if ranges:
-        quantise(proto, ranges, unit)
+        alike, in_bytes = quantise(proto, ranges, unit, carried)
+        carried = [Carried(*each) for each in alike]
     _store_as_half(proto.graph)
     # The exporter notes each node's source file and line.
     for entry in (
@@ -58,8 +49,31 @@ def onnx_graph(network: nn.Module, ranges: Ranges | None = None) -> onnx.ModelPr
         *proto.graph.initializer,
     ):
         entry.ClearField("metadata_props")
+    if carried:
+        roll_up(proto.graph, carried, cast(int, network.steps), in_bytes)
     onnx.checker.check_model(proto)
     return proto
+
+
+def _traced(
+    network: nn.Module, pixels: torch.Tensor, free: dict[int, Any], names: list[str], folded: bool
+) -> onnx.ModelProto:
+    """If `folded`, whatever follows from the weights alone is a constant, as quantising needs."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        program = torch.onnx.export(
+            network,
+            (pixels,),
+            input_names=[GRAPH_INPUT],
+            output_names=names,
+            dynamic_shapes=(free,),
+            opset_version=18,
+            verbose=False,
+        )
+    assert program is not None
+    if folded:
+        onnxscript.optimizer.optimize(program.model, input_size_limit=_ANY, output_size_limit=_ANY)
+    return program.model_proto
 
 
 def _store_as_half(graph: onnx.GraphProto) -> None:

@@ -6,6 +6,7 @@ template's enlargement in bytes.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,11 +36,22 @@ class _Bytes(NamedTuple):
         return np.uint8(round(-self.low / self.step))
 
 
-def quantise(model: onnx.ModelProto, ranges: Ranges, multiple: int) -> None:
-    """Rewrite `model` in place. Its input's width is always a multiple of `multiple`."""
+def quantise(
+    model: onnx.ModelProto, ranges: Ranges, multiple: int, alike: Sequence[Sequence[str]] = ()
+) -> tuple[list[list[str]], set[str]]:
+    """Rewrite `model` in place. Its input's width is always a multiple of `multiple`.
+
+    The tensors in each group of `alike` get one type and one step, so that any can stand in for
+    another. Returns what those are now called, and the names of all activity that is in bytes.
+    """
     rewriter = _Rewriter(model.graph, ranges, multiple % _GROUP == 0)
+    for group in alike:
+        rewriter.share_range(group)
+    renamed = {name: name for group in alike for name in group}
     for node in model.graph.node:
         rewriter.rewrite(node)
+        if (result := node.output[0]) in renamed:
+            renamed[result] = rewriter.one_form(result)
     for output in model.graph.output:
         rewriter.as_floats(output.name)
     used = {name for node in rewriter.nodes for name in node.input}
@@ -52,6 +64,7 @@ def quantise(model: onnx.ModelProto, ranges: Ranges, multiple: int) -> None:
         if name in used
     )
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    return [[renamed[name] for name in group] for group in alike], rewriter.in_bytes
 
 
 def _whole(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -108,6 +121,27 @@ class _Rewriter:
             self._bytes[result] = sources[0]._replace(name=moved)
         else:
             self._add(node.op_type, list(map(self.as_floats, node.input)), *node.output, **settings)
+
+    def share_range(self, names: Sequence[str]) -> None:
+        if seen := [self._seen[name] for name in names if name in self._seen]:
+            self._seen |= dict.fromkeys(names, np.array([np.min(seen), np.max(seen)]))
+
+    def one_form(self, name: str) -> str:
+        """The one tensor from which all later nodes take the result that was just written: bytes
+        if a convolution reads it, and else floats."""
+        if name not in self._seen:
+            self.as_floats(name)
+            self._bytes.pop(name, None)
+            return name
+        if name not in self._bytes:
+            self._as_bytes(name)
+            self.nodes[-2].output[0] = self.nodes[-1].input[0] = f"{name}.exact"
+            self._floats.remove(name)
+        return self._bytes[name].name
+
+    @property
+    def in_bytes(self) -> set[str]:
+        return {each.name for each in self._bytes.values()}
 
     def as_floats(self, name: str) -> str:
         if name not in self._floats:

@@ -12,7 +12,7 @@ from facepyramid.inference.detection.eyes import EyeStage
 from facepyramid.inference.detection.search import PyramidSearch, Tile
 from facepyramid.inference.methods.base import Method
 from facepyramid.inference.options import Options
-from facepyramid.inference.runtime.engine import Engine, shared_onnx_engine
+from facepyramid.inference.runtime.engine import Engine, has_iterations, shared_onnx_engine
 from facepyramid.inference.runtime.model import Model
 from facepyramid.inference.tracking.stream import Stream
 from facepyramid.inference.tracking.sweep import Sweep
@@ -154,11 +154,12 @@ def screen_settles(model: Model) -> bool:
 
 
 def _engine(model: Model, options: Options) -> Engine:
-    """A graph is unrolled for the model's own number of iterations."""
     own = model.parts["proposer"]["network"]["steps"]
+    other = None if options.iterations == own else options.iterations
     climbs_module = options.ascent == "autograd" and options.likelihood is None
-    if options.device == "cpu" and not climbs_module and options.iterations in (None, own):
-        return shared_onnx_engine(model, options.threads)
+    needs_modules = options.device != "cpu" or climbs_module
+    if not needs_modules and (not other or has_iterations(model.read("proposer.onnx"))):
+        return shared_onnx_engine(model, options.threads, other)
     from facepyramid.inference.runtime.torch_engine import TorchEngine
 
     return TorchEngine(model, options.device, options.iterations)

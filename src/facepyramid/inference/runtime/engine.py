@@ -14,6 +14,10 @@ from facepyramid.media.images.sampling import Pixels
 from facepyramid.networks.heads import EYE_HEADS, LIKELIHOOD_HEADS, WIDTHS, columns
 
 GRAPH_INPUT = "pixels"
+ITERATIONS = "iterations"  # the int64 constant in the proposer's graph that holds its T
+
+# What protobuf puts before that constant's eight bytes: its name, and the tag of `raw_data`.
+_BEFORE_ITERATIONS = b"\x42%c%s\x4a\x08" % (len(ITERATIONS), ITERATIONS.encode())
 
 Outputs = dict[str, np.ndarray]
 
@@ -49,8 +53,8 @@ class OnnxEngine:
     patches_at_once = 64  # Their activations stay in the cache.
     pictures_at_once = 1
 
-    def __init__(self, model: Model, threads: int) -> None:
-        self._arguments = model, threads
+    def __init__(self, model: Model, threads: int, iterations: int | None = None) -> None:
+        self._arguments = model, threads, iterations
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads = threads
         # Idle threads of one graph would otherwise spin on the cores that the next one needs.
@@ -58,6 +62,8 @@ class OnnxEngine:
         self._graphs = {}
         for part in model.parts:
             graph = model.read(f"{part}.onnx")
+            if part == "proposer" and iterations:
+                graph = with_iterations(graph, iterations)
             session = onnxruntime.InferenceSession(graph, settings, ["CPUExecutionProvider"])
             if threads > 1:
                 _threaded.add(session)
@@ -80,5 +86,16 @@ class OnnxEngine:
 
 
 @functools.lru_cache(maxsize=4)
-def shared_onnx_engine(model: Model, threads: int) -> OnnxEngine:
-    return OnnxEngine(model, threads)
+def shared_onnx_engine(model: Model, threads: int, iterations: int | None) -> OnnxEngine:
+    return OnnxEngine(model, threads, iterations)
+
+
+def has_iterations(graph: bytes) -> bool:
+    """Earlier exports are unrolled for one T, as is a pyramid that was trained for T = 1."""
+    return graph.count(_BEFORE_ITERATIONS) == 1
+
+
+def with_iterations(graph: bytes, iterations: int) -> bytes:
+    """The constant is changed where it stands, since inference does without the onnx package."""
+    at = graph.index(_BEFORE_ITERATIONS) + len(_BEFORE_ITERATIONS)
+    return graph[:at] + np.array(iterations, "<i8").tobytes() + graph[at + 8 :]
