@@ -10,6 +10,7 @@ from facepyramid.cli import main
 from facepyramid.data.synthetic.motion import Actor, render
 from facepyramid.evaluation.clips import score_clip
 from facepyramid.media.video import rewinding
+from facepyramid.media.video.planes import picture_of
 from facepyramid.media.video.reading import read_video
 from facepyramid.media.video.writing import write_video
 from facepyramid.pose import Pose
@@ -76,18 +77,25 @@ def test_sure_tracks_come_out_as_they_went_in(crossing_file):
         assert len(after.faces) <= 2
 
 
+def in_colour(picture):
+    pixels = np.empty((picture.height, picture.width, 3), np.uint8)
+    picture.sample(complex(picture.width - 1, picture.height - 1) / 2, 1, 1j, pixels)
+    return pixels
+
+
 @pytest.mark.parametrize("seeks", [True, False])
 def test_rewinding_gives_the_frames_of_the_first_reading(crossing_file, monkeypatch, seeks):
     monkeypatch.setattr(rewinding, "_HELD_FRAMES", 25)
     rewinder, frames, readings = rewinding.Rewinder(crossing_file), [], []
     for frame in read_video(crossing_file):
         rewinder.note(frame)
-        frames.append(frame.grey().copy())
+        frames.append(in_colour(picture_of(frame)))
     monkeypatch.setattr(rewinding, "read_video", lambda p: readings.append(p) or read_video(p))
     if not seeks:
         monkeypatch.setattr(rewinder, "_sought", lambda first: iter(()))
     for index in reversed(range(120)):
-        np.testing.assert_array_equal(rewinder[index], frames[index])
+        np.testing.assert_array_equal(in_colour(rewinder[index]), frames[index])
+    assert np.ptp(frames[0], axis=2).max() > 50
     assert len(readings) == (1 if seeks else 5)
 
 

@@ -13,7 +13,6 @@ from facepyramid.inference.tracking.face_list import FaceList, refine
 from facepyramid.inference.tracking.selection import Selection
 from facepyramid.inference.tracking.sightings import FrameRecord, Sighting, Sightings
 from facepyramid.inference.tracking.tracks import START_COST, Track
-from facepyramid.media.images.sampling import Picture
 from facepyramid.media.video.planes import picture_of
 from facepyramid.media.video.rewinding import Rewinding
 from facepyramid.media.video.sources import SourceFrame
@@ -63,7 +62,7 @@ def _follow_backwards(face_list: FaceList, rewinder: Rewinding, sightings: Sight
     while index := (index if tracks else sightings.last_arrival(until=index)):
         earlier, later = islice(sightings.frames(index - 1), 2)
         if arrivals := sightings.arrivals(index):
-            picture = Picture(rewinder[later.number])
+            picture = rewinder[later.number]
             tracks += [
                 Track(each.track, each.face, picture, -later.time, face_list.settings)
                 for each in arrivals
@@ -73,7 +72,7 @@ def _follow_backwards(face_list: FaceList, rewinder: Rewinding, sightings: Sight
         tracks = [track for track in tracks if not later.cut and track.id not in present]
         if not tracks:
             continue
-        picture = Picture(rewinder[earlier.number])
+        picture = rewinder[earlier.number]
         for track in tracks:
             track.predict(-earlier.time)
         face_list.association.follow(stream, picture, tracks, [each.face for each in there])

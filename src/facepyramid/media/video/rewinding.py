@@ -8,13 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from facepyramid.errors import InputError
-from facepyramid.media.images.sampling import Pixels
+from facepyramid.media.images.sampling import Picture
 from facepyramid.media.video.frames import VideoFrame
 from facepyramid.media.video.opening import main_stream, open_video
+from facepyramid.media.video.planes import picture_of
 from facepyramid.media.video.reading import read_video
 from facepyramid.media.video.sources import SourceFrame, StillFrame
 
-_HELD_PIXELS, _HELD_FRAMES = 64_000_000, 250
+_HELD_BYTES, _HELD_FRAMES = 64_000_000, 250
 
 
 class Reel:
@@ -36,13 +37,13 @@ class Reel:
 
 
 class Rewinder:
-    """Holds a stretch of grey frames that ends at the one asked for, and seeks for the next.
+    """Holds a stretch of decoded frames that ends at the one asked for, and seeks for the next.
     A frame that was lost is stood in for by the one before it."""
 
     def __init__(self, path: Path) -> None:
         self._path, self._stamps, self._largest = path, array("q"), 1
         self._stamps_rise, self._numbers = True, array("q")
-        self._held: dict[int, Pixels] = {}
+        self._held: dict[int, VideoFrame] = {}
 
     def note(self, frame: SourceFrame) -> None:
         """Call it with each frame of the first reading."""
@@ -51,31 +52,33 @@ class Rewinder:
         self._stamps_rise &= stamp is not None and (not self._stamps or stamp > self._stamps[-1])
         self._stamps.append(stamp or 0)
         self._numbers.append(frame.index)
-        self._largest = max(self._largest, frame.decoded.width * frame.decoded.height)
+        self._largest = max(self._largest, sum(each.buffer_size for each in frame.decoded.planes))
         self._like = frame
 
     def __len__(self) -> int:
         return self._numbers[-1] + 1 if self._numbers else 0
 
-    def __getitem__(self, number: int) -> Pixels:
+    def __getitem__(self, number: int) -> Picture:
         index = max(bisect.bisect(self._numbers, number) - 1, 0)
         if index not in self._held:
-            first = max(index - min(_HELD_PIXELS // self._largest, _HELD_FRAMES), 0)
+            first = max(index - min(_HELD_BYTES // self._largest, _HELD_FRAMES), 0)
             self._held = {}
             self._held = self._stretch(self._sought(first), first, index) or self._stretch(
                 itertools.islice(read_video(self._path), first, None), first, index
             )
             if not self._held:
                 raise InputError(f"{self._path}: changed while it was being read")
-        return self._held[index]
+        return picture_of(self._held[index])
 
-    def _stretch(self, frames: Iterator[VideoFrame], first: int, last: int) -> dict[int, Pixels]:
+    def _stretch(
+        self, frames: Iterator[VideoFrame], first: int, last: int
+    ) -> dict[int, VideoFrame]:
         """Empty unless `frames` are those that the first reading saw."""
         held = {}
         for index, frame in zip(range(first, last + 1), frames, strict=False):
             if (frame.decoded.pts or 0) != self._stamps[index]:
                 return {}
-            held[index] = frame.grey().copy()
+            held[index] = frame
         return held if last in held else {}
 
     def _sought(self, first: int) -> Iterator[VideoFrame]:
@@ -109,9 +112,9 @@ class FolderRewinder:
     def __len__(self) -> int:
         return self._frames[-1].index + 1 if self._frames else 0
 
-    def __getitem__(self, number: int) -> Pixels:
+    def __getitem__(self, number: int) -> Picture:
         index = max(bisect.bisect(self._frames, number, key=lambda frame: frame.index) - 1, 0)
-        return self._frames[index].grey()
+        return picture_of(self._frames[index])
 
 
 Rewinding = Rewinder | FolderRewinder

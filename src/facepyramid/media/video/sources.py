@@ -36,9 +36,6 @@ class SourceFrame(Protocol):
     def time(self) -> float:
         """Seconds since the first frame."""
 
-    def grey(self) -> Pixels:
-        """Grey where that is the faster to give, else RGB."""
-
     def rgb(self) -> Pixels: ...
 
     def canvas(self) -> Canvas:
@@ -51,9 +48,6 @@ class StillFrame:
     time: float
     picture: Path | np.ndarray
     path: Path | None = None  # of a `picture` that has been read
-
-    def grey(self) -> Pixels:
-        return read_pixels(self.picture, colour=False)
 
     def rgb(self) -> Pixels:
         return read_pixels(self.picture)
