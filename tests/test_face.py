@@ -76,3 +76,11 @@ def test_crop_puts_the_landmarks_where_recognisers_expect_them(size):
     sources = crop[at.imag.astype(int), at.real.astype(int), :2]
     np.testing.assert_allclose(sources, face.landmarks, atol=1.5)
     np.testing.assert_array_equal(face.crop(picture[..., 0], size), crop[..., 0])
+
+
+def test_a_margin_shows_more_about_the_same_face(astronaut, detector):
+    (face,) = detector(astronaut)
+    wide = face.crop(astronaut, 224, margin=0.5).astype(int)
+    assert abs(wide[56:168, 56:168] - face.crop(astronaut, 112)).mean() < 6
+    with pytest.raises(facepyramid.InputError, match="margin must be"):
+        face.crop(astronaut, margin=-0.5)

@@ -79,12 +79,13 @@ class Face:
         """The pose that lays the mean face on the landmarks."""
         return Pose.fit(self.points[0], self.points[1], (self.points[3] + self.points[4]) / 2)
 
-    def crop(self, image: "PictureSource", size: int = 112) -> NDArray[np.uint8]:
+    def crop(self, image: "PictureSource", size: int = 112, margin: float = 0) -> NDArray[np.uint8]:
         """The face cut from `image` and aligned as ArcFace-style recognisers expect: (size, size)
-        for a grey picture, else (size, size, 3) in the picture's own channel order."""
+        for a grey picture, else (size, size, 3) in the picture's own channel order. `margin` shows
+        that much more on each side, in parts of the template's width."""
         from facepyramid.media.images.crops import aligned_crop
 
-        return aligned_crop(image, self.points, size)
+        return aligned_crop(image, self.points, size, margin)
 
     def as_dict(self) -> dict[str, Any]:
         """The public attributes as JSON types, to a hundredth of a pixel."""

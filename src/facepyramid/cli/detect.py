@@ -130,7 +130,7 @@ def _work(settings: _Settings, job: _Job) -> tuple[Finding | None, Exception | N
     finding = None
     try:
         detector = _detector(settings.options)
-        colour = detector._method.colour  # Read as the detector would read it.
+        colour = detector.reads_colour  # Read as the detector would read it.
         seen = read_pixels(job.picture, colour)
         try:
             faces = detector(seen)

@@ -10,7 +10,6 @@ from typing import Any
 
 from facepyramid.errors import InputError
 from facepyramid.face import Face
-from facepyramid.media.images.crops import aligned_crop
 from facepyramid.media.images.sampling import Pixels
 from facepyramid.media.output.guard import Guard
 from facepyramid.media.output.results import Coco, Csv, Finding, JsonLines, Mot, Results, Table
@@ -60,7 +59,7 @@ class Cropper:
             raise InputError(f"--margin must be from 0 to {_WIDEST_MARGIN}")
 
     def __call__(self, pixels: Pixels, face: Face) -> Pixels:
-        return aligned_crop(pixels, face.points, self._size, self._margin)
+        return face.crop(pixels, self._size, self._margin)
 
 
 class Outputs:

@@ -35,6 +35,11 @@ class Detector:
         """The option, or else the model's own."""
         return self._method.min_confidence
 
+    @property
+    def reads_colour(self) -> bool:
+        """If not, grey pictures lose nothing."""
+        return self._method.colour
+
     def __call__(self, image: PictureSource) -> list[Face]:
         """The faces in the picture: the sure ones by size, then the others by confidence."""
         pictures = [self._read(image)]

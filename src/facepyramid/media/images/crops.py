@@ -28,6 +28,8 @@ def aligned_crop(
     """`margin` widens the view on each side, in parts of the template's width."""
     if size < 1:
         raise InputError(f"size must be at least 1, not {size}")
+    if not 0 <= margin < np.inf:
+        raise InputError(f"margin must be a number of at least 0, not {margin}")
     pixels = read_pixels(image)
     template = (_template(size) - (size - 1) * (0.5 + 0.5j)) / (1 + 2 * margin)
     # Fitted from the picture to the crop, as the recognisers' own preprocessing does.
