@@ -32,11 +32,13 @@ def annotated(pixels: Pixels, faces: Sequence[Face]) -> Pixels:
 def draw(canvas: Canvas, faces: Sequence[Face]) -> Canvas:
     """Each face's box, landmarks, confidence, id and quality, and a line the way it points.
     A hidden landmark is a ring, a shut eye a dash, and a predicted face has only corners."""
-    for face in faces:
+    boxes = np.reshape([face.box for face in faces], (-1, 4))
+    for n, face in enumerate(faces):
         levels = canvas.levels(_COLOURS[(face.id or 0) % len(_COLOURS)])
         for (plane, zoom), colour in zip(canvas.layers(), levels, strict=True):
             _outline(plane, zoom, face, colour)
-        _tag(canvas, face, levels)
+        if tag := _clear_tag(face, np.delete(boxes, n, 0)):
+            _draw_tag(canvas, *tag, levels)
     return canvas
 
 
@@ -71,16 +73,30 @@ def _outline(plane: np.ndarray, zoom: float, face: Face, colour: Sequence[float]
         line(face.points[2], face.points[2] + ahead * face.pose.axis)
 
 
-def _tag(canvas: Canvas, face: Face, levels: Sequence[Sequence[float]]) -> None:
-    """Black on colour, to be legible on any background."""
-    text = f"{face.confidence:.2f}" if face.id is None else f"#{face.id} {face.confidence:.2f}"
-    text += "" if face.quality is None else f" q{face.quality:.2f}"
+def _clear_tag(face: Face, others: np.ndarray) -> tuple[np.ndarray, int, int] | None:
+    """A tag's ink, left and top. One that would reach past its own box and near another face loses
+    its last words, so that a crowd stays visible."""
+    words = [f"#{face.id}"] * (face.id is not None) + [f"{face.confidence:.2f}"]
+    words += [] if face.quality is None else [f"q{face.quality:.2f}"]
     size = max(face.pose.scale / 100, 0.4)
     font, weight = cv2.FONT_HERSHEY_SIMPLEX, 1 + int(size)
-    (width, height), _ = cv2.getTextSize(text, font, size, weight)
-    ink = np.zeros(((height + 6) & -2, (width + 6) & -2), np.uint8)
-    cv2.putText(ink, text, (2, len(ink) - 4), font, size, (255,), weight, cv2.LINE_AA)
-    left, top = int(max(face.box[0], 0)) & -2, int(max(face.box[1] - len(ink), 0)) & -2
+    starts, ends = others[:, :2] - others[:, 2:], others[:, :2] + 2 * others[:, 2:]
+    for text in (" ".join(words[:count]) for count in range(len(words), 0, -1)):
+        (width, height), _ = cv2.getTextSize(text, font, size, weight)
+        width, height = (width + 6) & -2, (height + 6) & -2
+        left, top = int(max(face.box[0], 0)) & -2, int(max(face.box[1] - height, 0)) & -2
+        covers = ((starts < (left + width, top + height)) & (ends > (left, top))).all(1).any()
+        if width <= face.box[2] or not covers:
+            ink = np.zeros((height, width), np.uint8)
+            cv2.putText(ink, text, (2, height - 4), font, size, (255,), weight, cv2.LINE_AA)
+            return ink, left, top
+    return None
+
+
+def _draw_tag(
+    canvas: Canvas, ink: np.ndarray, left: int, top: int, levels: Sequence[Sequence[float]]
+) -> None:
+    """Black on colour, to be legible on any background."""
     blacks = canvas.levels((0, 0, 0))
     for (plane, zoom), colour, black in zip(canvas.layers(), levels, blacks, strict=True):
         share = ink[:: round(1 / zoom), :: round(1 / zoom), None] / 255
