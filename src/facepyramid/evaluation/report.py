@@ -62,9 +62,12 @@ class Report:
         return float(np.mean(errors)) if errors else np.nan
 
     def draw(self, folder: Path) -> None:
-        """Write the `PICTURES`. A sheet with nothing to show is left out, or removed."""
+        """Write the `PICTURES`. One with nothing to show is left out, or removed."""
         curve, worst, false = (folder / name for name in PICTURES)
-        _draw_curve(self.score(), curve)
+        if len((result := self.score()).errors):
+            _draw_curve(result, curve)
+        else:
+            curve.unlink(missing_ok=True)
         cases = list(self._cases())
         for path, is_labelled in ((worst, True), (false, False)):
             own = [case for case in cases if bool(len(case[2])) == is_labelled]
