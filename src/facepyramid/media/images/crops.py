@@ -34,11 +34,9 @@ def aligned_crop(
     template = (_template(size) - (size - 1) * (0.5 + 0.5j)) / (1 + 2 * margin)
     # Fitted from the picture to the crop, as the recognisers' own preprocessing does.
     origin, zoom = map(complex, fit_poses(template, np.array(points)))
-    channels = np.atleast_3d(pixels).transpose(2, 0, 1)
-    planes = np.empty((len(channels), size, size), np.uint8)
-    for channel, plane in zip(channels, planes, strict=True):
-        Picture(channel).sample(-origin / zoom, 1 / zoom, 1j / zoom, plane)
-    return planes[0] if pixels.ndim == 2 else np.ascontiguousarray(planes.transpose(1, 2, 0))
+    crop = np.empty((size, size, *pixels.shape[2:]), np.uint8)
+    Picture(pixels).sample(-origin / zoom, 1 / zoom, 1j / zoom, crop)
+    return crop
 
 
 def _template(size: int) -> np.ndarray:

@@ -4,9 +4,10 @@ import functools
 import io
 import os
 import sys
+import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, TypeAlias, TypeVar
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -32,6 +33,8 @@ PictureSource: TypeAlias = "str | os.PathLike[str] | bytes | Image.Image | np.nd
 WRITTEN_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
 TRANSPARENT_SUFFIXES = (".png", ".webp")
 _COMMON_SUFFIXES = (*WRITTEN_SUFFIXES, ".heic", ".heics", ".heif", ".heifs", ".hif", ".jif", ".mpo")
+# For a photograph as PNG, run lengths are as quick as zlib's lowest level and a third smaller.
+_ENCODING: dict[str, Any] = {"quality": 92, "compress_level": 1, "compress_type": zlib.Z_RLE}
 # Pillow knows these by their headers, but they are programs, films or tables of numbers.
 _NOT_PICTURES = ("BUFR", "EPS", "FLI", "GRIB", "HDF5", "IPTC", "MPEG", "WMF")
 
@@ -105,7 +108,7 @@ def write_picture(
     tags = {"icc_profile": profile} if fits else {}
     with writing(path) as partial:
         try:
-            Image.fromarray(pixels).save(partial, None, quality=92, compress_level=1, **tags)
+            Image.fromarray(pixels).save(partial, None, **_ENCODING, **tags)
         except ValueError as error:  # as for a picture that is too large for the format
             raise InputError.about(path, error) from error
 

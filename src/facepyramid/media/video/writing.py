@@ -19,8 +19,9 @@ from facepyramid.media.video.reading import read_video
 from facepyramid.media.video.sound import SoundTrack
 
 _TIME_BASE = Fraction(1, 90_000)
-# x264's settings: for a video to keep, and for one that only shows results.
-FINE = {"crf": "20", "preset": "veryfast"}
+# x264's settings: for a video to keep, and for one that only shows results. The next slower
+# preset would give the same PSNR in a sixth less room, and take most of `blur`'s time.
+FINE = {"crf": "20", "preset": "superfast"}
 QUICK = {"crf": "23", "preset": "ultrafast"}
 
 
