@@ -137,6 +137,7 @@ def test_yolo_folders_as_tools_lay_them_out(tmp_path, pictures, labels, files):
         write(tmp_path / pictures.format(split), {f"{name}.png": None})
         write(tmp_path / labels.format(split), {f"{name}.txt": BOX + other})
     write(tmp_path, files | {f"{pictures.format('train')}/empty.png": None})
+    write(tmp_path / pictures.format("train"), {".ipynb_checkpoints/a.png": None, "._a.png": ""})
     assert [names(tmp_path, split) for split in SPLITS] == [["a", "empty"], ["b"], []]
     boxed, empty = read_set(tmp_path, "train")
     np.testing.assert_allclose(boxed.details["box"], [face()[1]], atol=0.01)

@@ -41,7 +41,7 @@ class SingleFaces:
     ) -> None:
         labelled = [each for each in self.read(root, split, held_out) if _is_single(each)]
         if not labelled:
-            raise InputError(f"{root}: no pictures with one face in the {split} split")
+            raise InputError(f"{root}: no pictures with one face and its eyes in the {split} split")
         refuse_swapped_eyes(labelled)
         twins = _twins(labelled, names, root)
         self.names = list(twins)

@@ -37,8 +37,9 @@ def lines(path: File) -> Iterator[tuple[int, str]]:
 
 
 def files(folder: Path, pattern: str) -> list[Path]:
-    """In order, and without hidden ones, such as the `._` files that macOS adds."""
-    return sorted(path for path in folder.glob(pattern) if not path.name.startswith("."))
+    """In order, and without hidden ones, as macOS and Jupyter add."""
+    found = ((path, path.parts[len(folder.parts) :]) for path in folder.glob(pattern))
+    return sorted(path for path, own in found if not any(part[0] == "." for part in own))
 
 
 def located(names: Sequence[str], folders: Sequence[Path]) -> list[Path]:
