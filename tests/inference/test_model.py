@@ -111,6 +111,20 @@ def test_a_damaged_or_newer_model_is_refused_by_name(tmp_path):
         Detector(model="absent")
 
 
+# What the fixture's graphs give when ONNX Runtime runs them directly: at most four of each head.
+STORED_OUTPUTS = {
+    "pupil": [0.375453, 0.313036],
+    "misalignment": [0.124299, 0.147066, 0.412924, 0.486488],
+    "log_sigma": [0.268636],
+    "face_logit": [0.000576],
+    "landmarks": [-0.265251, 0.301110, -0.120328, -0.006413],
+}
+STORED_CELLS = [
+    [-3.986097, 0.012620, 0.006912, 0.003209, 0.000787],
+    [-3.985197, 0.001815, 0.008292, 0.001352, 0.005551],
+]
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_stored_model_gives_what_it_gave_when_it_was_exported(tmp_path, astronaut, version):
     """The fixture's three tiny parts trained for six steps on the portraits."""
@@ -121,12 +135,34 @@ def test_a_stored_model_gives_what_it_gave_when_it_was_exported(tmp_path, astron
         manifest = json.loads((folder / "model.json").read_text())
         old = {"format_version": 1, "parts": manifest["parts"], "sha256": manifest["sha256"]}
         (folder / "model.json").write_text(json.dumps(old))
-    patches = astronaut[None, 100:108, 200:208, 1].copy()
+    patches, scene = (
+        astronaut[None, 100:108, 200:208, 1].copy(),
+        astronaut[None, 80:112, 200:232, 1],
+    )
     for engine in (OnnxEngine(Model.open(folder), 1), TorchEngine(Model.open(folder), "cpu")):
-        np.testing.assert_allclose(
-            engine.run("eyes", patches)["pupil"], [[0.375453, 0.313036]], atol=1e-5
-        )
+        outputs = engine.run("eyes", patches) | engine.run("likelihood", patches)
+        cells = [each[:, :, 1, 2] for each in engine.run("proposer", scene.copy()).values()]
+        for name, wanted in STORED_OUTPUTS.items():
+            np.testing.assert_allclose(outputs[name][0, :4], wanted, atol=1e-5, err_msg=name)
+        np.testing.assert_allclose(np.concatenate(cells), STORED_CELLS, atol=1e-5)
     (face,) = Detector(model=folder, min_confidence=0).refine(astronaut, [(176, 72, 96, 100)])
+    assert face.points[:2] == pytest.approx([251.5 + 208.7j, 220.0 + 161.4j], abs=1)
     assert face.yaw is face.eye_openness is face.visibility is face.quality is None
     assert Model.open(folder).detection.oval == BROW_TO_CHIN
-    assert Detector(model=folder, min_confidence=0)(astronaut)
+    # So untrained a likelihood has a logit near 0 everywhere, to which its format adds -0.5.
+    found = Detector(model=folder, min_confidence=0)(astronaut)
+    assert found[0].confidence == pytest.approx(0.393, abs=0.005)
+
+
+def test_shipped_models_store_a_common_file_once(tmp_path):
+    files = [path.read_bytes() for path in DEFAULT.folder.parent.glob("*/*.safetensors")]
+    assert len(set(files)) == len(files)
+    name, copy = (
+        "gaussians.safetensors",
+        shutil.copytree(Model.open("verma").folder, tmp_path / "v"),
+    )
+    assert (
+        Model.open(copy).read(name) == Model.open("liu").read(name) != Model.open("park").read(name)
+    )
+    with pytest.raises(InputError, match="No such file"):
+        replace(Model.open(copy), checksums={name: "another"}).read(name)

@@ -115,7 +115,7 @@ class Model:
         return PatchShape(network["size"], network["span"], self.is_colour(part))
 
     def read(self, name: str) -> bytes:
-        path = self.folder / name
+        path = self._path(name)
         try:
             content = path.read_bytes()
         except OSError as error:
@@ -123,6 +123,15 @@ class Model:
         if checksum(content) != self.checksums.get(name):
             raise InputError(f"{path}: damaged, or from another export than {MANIFEST}")
         return content
+
+    def _path(self, name: str) -> Path:
+        """A file that several shipped models have in common is stored with one of them."""
+        if not (path := self.folder / name).exists():
+            for other in map(Model.open, shipped_models()):
+                is_same = other.checksums.get(name) == self.checksums.get(name)
+                if is_same and (other.folder / name).exists():
+                    return other.folder / name
+        return path
 
 
 def shipped_models() -> list[str]:
