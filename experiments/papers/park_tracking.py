@@ -2,7 +2,9 @@
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -13,15 +15,40 @@ from experiments.synthetic_clips import NEAR_FRONTAL, clips
 from facepyramid.data.formats.bioid import read_bioid
 from facepyramid.data.formats.labels import read_boxes
 from facepyramid.evaluation.clips import score_boxes, score_clip
+from facepyramid.fpga.literal import LiteralFaceList
 from facepyramid.media.video.reading import read_video
+from facepyramid.pose import MEAN_FACE, Pose
+from facepyramid.training.resuming import trained_network
 
 MODELS = "liu", "verma", "park"
 SYNTHETIC_CLIPS = 12
+LITERAL_SIGMA = 0.2  # of eq. 7, for which the paper gives no value
+
+
+class LiteralTracker:
+    """Section 2.6 on a run's Gaussians, with the faces in the form that the scores take."""
+
+    def __init__(self, run):
+        self._list = LiteralFaceList(trained_network("gaussians", run), LITERAL_SIGMA)
+        self._liu = facepyramid.Detector(model="liu")
+
+    def update(self, frame, time=None):
+        grey = torch.tensor(frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY))
+        listed = self._list.update(grey.float(), partial(self._scan, frame))
+        return [
+            SimpleNamespace(id=id, points=list(map(Pose.of(*face.pose.tolist()).place, MEAN_FACE)))
+            for id, face in listed.items()
+        ]
+
+    def _scan(self, frame):
+        return torch.tensor([Pose.fit(*face.points[:2]).parameters for face in self._liu(frame)])
 
 
 def timed(model, frames, times=None):
     """Each frame's faces, and the milliseconds a frame."""
-    tracker, start = facepyramid.Tracker(model=model), time.perf_counter()
+    is_run = Path(model, "last.ckpt").exists()
+    tracker = LiteralTracker(model) if is_run else facepyramid.Tracker(model=model)
+    start = time.perf_counter()
     found = list(map(tracker.update, frames, times or [None] * len(frames)))
     return found, 1000 * (time.perf_counter() - start) / len(frames)
 
@@ -74,7 +101,12 @@ def synthetic(data, models):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--models", nargs="+", default=MODELS)
+    parser.add_argument(
+        "--models",
+        nargs="+",
+        default=MODELS,
+        help="a run's folder is tracked by section 2.6 as it is written",
+    )
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)

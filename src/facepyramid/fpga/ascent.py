@@ -3,7 +3,7 @@
 Two departures. The objective is the logarithm of the paper's, which has the same maxima and does
 not underflow. And the step size α is found for each face as it goes, since no one value suits
 every likelihood: a step that improves the objective is kept and the next is longer; any other is
-undone and the next is shorter.
+undone and the next is shorter. `trace_ascent` can keep α fixed instead.
 """
 
 from typing import NamedTuple
@@ -16,6 +16,8 @@ from facepyramid.fpga.prior import MarkovPrior
 from facepyramid.fpga.warping import moved, warp
 
 _GROW, _SHRINK = 1.2, 0.5
+# In eye distances. So long a fixed step has lost the face, and longer ones overflow the pose.
+_LONGEST = 4.0
 
 
 class Trajectory(NamedTuple):
@@ -70,8 +72,10 @@ def trace_ascent(
     steps: int = 15,
     step_size: float = 0.1,
     differentiable: bool = False,
+    alpha: float | None = None,
 ) -> Trajectory:
-    """As `ascend`, but it returns every step."""
+    """As `ascend`, but it returns every step. With `alpha`, each step is that times the gradient,
+    as in eq. 10, and is kept even if the objective falls."""
 
     def evaluate(at: Tensor, is_last: bool = False) -> tuple[Tensor, Tensor]:
         if is_last:  # No step will follow its gradient.
@@ -89,9 +93,13 @@ def trace_ascent(
     length = torch.full_like(poses[:, :1], step_size)
     history = [(poses, value)]
     for step in range(1, steps + 1):
-        trial = moved(poses, length * torch.nn.functional.normalize(gradient))
+        if alpha:
+            change = (alpha * gradient).clamp(-_LONGEST, _LONGEST)
+        else:
+            change = length * torch.nn.functional.normalize(gradient)
+        trial = moved(poses, change)
         trial_value, trial_gradient = evaluate(trial, step == steps)
-        better = (trial_value > value)[:, None]
+        better = (trial_value.isfinite() if alpha else trial_value > value)[:, None]
         poses, value = trial.where(better, poses), trial_value.where(better[:, 0], value)
         gradient = trial_gradient.where(better, gradient)
         length = length * torch.where(better, _GROW, _SHRINK)

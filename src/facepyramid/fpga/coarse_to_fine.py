@@ -26,12 +26,20 @@ class Gaussians(nn.Module):
         detector: Liu's, for faces as far out of line as a scan leaves them.
         coarse: blurred and wide, for FPGA's first steps: its basin is wider.
         fine: for its last steps, and for the face probability where they end.
+        alpha: eq. 10's fixed step size. With it, as in the paper, every step is on `fine`.
     """
 
     def __init__(
-        self, detector: Mapping[str, Any], coarse: Mapping[str, Any], fine: Mapping[str, Any]
+        self,
+        detector: Mapping[str, Any],
+        coarse: Mapping[str, Any],
+        fine: Mapping[str, Any],
+        alpha: float | None = None,
     ) -> None:
         super().__init__()
+        if detector.get("linear"):
+            raise ValueError("the detector is Liu's, whose features are not linear")
+        self.alpha = alpha
         self.detector = BayesClassifier(**detector)
         self.coarse = GaussianLikelihood(**coarse)
         self.fine = BayesClassifier(**fine)
@@ -44,6 +52,8 @@ class Gaussians(nn.Module):
         steps: tuple[int, int] = (6, 9),
     ) -> Trajectory:
         """The fine stage of FPGA, after a coarse one unless the first of `steps` is 0."""
+        if self.alpha:
+            return trace_ascent(self.fine, pictures, poses, prior, sum(steps), alpha=self.alpha)
         if steps[0]:
             poses = ascend(self.coarse, pictures, poses, prior, steps[0], _FIRST_STEPS[0])
         return trace_ascent(self.fine, pictures, poses, prior, steps[1], _FIRST_STEPS[1])

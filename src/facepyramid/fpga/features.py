@@ -22,9 +22,18 @@ def feature_count(side: int) -> int:
 
 def liu_features(patches: Tensor) -> Tensor:
     """(N, side, side) grey levels -> (N, 3 side²)."""
+    parts = _parts(patches)
+    return torch.cat([functional.layer_norm(x, x.shape[1:], eps=_VARIANCE_FLOOR) for x in parts], 1)
+
+
+def linear_features(patches: Tensor) -> Tensor:
+    """The same parts without their normalisation: eq. 5's A i, as Park simplifies it."""
+    return torch.cat(_parts(patches), 1)
+
+
+def _parts(patches: Tensor) -> list[Tensor]:
     parts = patches, patches.diff(dim=1), patches.diff(dim=2), patches.mean(2), patches.mean(1)
-    flat = [part.flatten(1) for part in parts]
-    return torch.cat([functional.layer_norm(x, x.shape[1:], eps=_VARIANCE_FLOOR) for x in flat], 1)
+    return [part.flatten(1) for part in parts]
 
 
 def project_windows(pictures: Tensor, filters: Tensor, side: int, stride: int) -> Tensor:

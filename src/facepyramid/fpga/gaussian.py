@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facepyramid.fpga.features import feature_count, liu_features, project_windows
+from facepyramid.fpga.features import feature_count, linear_features, liu_features, project_windows
 from facepyramid.fpga.warping import warp
 
 # The logit of a window that just passes Liu's test: that of the default `min_confidence`.
@@ -41,7 +41,8 @@ class Gaussian(nn.Module):
 
         δ = Σ z²/λ + (|y - m|² - Σ z²)/ρ + Σ ln λ + (N - M) ln ρ
 
-    Eq. 13 has only the first term, and ascent on that alone leaves the face.
+    Eq. 13 has only the first and the third term, and so has a class without the `residual`. Ascent
+    on that alone tends to leave the face.
     """
 
     projection: Tensor  # (M + 1, N): the eigenvectors, then the mean m
@@ -50,8 +51,9 @@ class Gaussian(nn.Module):
     linear: Tensor
     constant: Tensor
 
-    def __init__(self, length: int, components: int) -> None:
+    def __init__(self, length: int, components: int, residual: bool = True) -> None:
         super().__init__()
+        self.residual = residual
         self.register_buffer("projection", torch.zeros(components + 1, length))
         self.register_buffer("squares", torch.zeros(components + 1))
         self.register_buffer("linear", torch.zeros(components + 1))
@@ -63,13 +65,14 @@ class Gaussian(nn.Module):
         rest = len(mean) - len(self.projection) + 1
         values = values.clamp(min=_LEAST_VARIANCE)
         axes, lambdas, rho = vectors[:, rest:].T, values[rest:], values[:rest].mean()
-        weights, centre = 1 / lambdas - 1 / rho, axes @ mean
+        precision, log_rho = (1 / rho, rho.log()) if self.residual else rho.new_zeros(2)
+        weights, centre = 1 / lambdas - precision, axes @ mean
         self.projection.copy_(torch.cat([axes, mean[None]]))
         self.squares[:-1] = weights
-        self.linear.copy_(torch.cat([-2 * weights * centre, -2 / rho[None]]))
+        self.linear.copy_(torch.cat([-2 * weights * centre, -2 * precision[None]]))
         # |y|² is taken as N even in a flat patch, whose shorter y would lie close to every class.
-        norms = (len(mean) + mean @ mean) / rho
-        volume = lambdas.log().sum() + rest * rho.log()
+        norms = (len(mean) + mean @ mean) * precision
+        volume = lambdas.log().sum() + rest * log_rho
         self.constant.copy_(weights @ centre.square() + norms + volume)
 
     def distance(self, projected: Tensor) -> Tensor:
@@ -84,15 +87,19 @@ class GaussianLikelihood(nn.Module):
     """p(z | face) over Liu's features of a `side` x `side` patch, `span` eye distances wide.
 
     The patch is cut `oversampling` times as fine and then averaged, which smooths the gradient.
+    With `linear`, it is the paper's own: eq. 5's features, and eq. 13's density.
     """
 
-    def __init__(self, side: int, span: float, components: int, oversampling: int = 1) -> None:
+    def __init__(
+        self, side: int, span: float, components: int, oversampling: int = 1, linear: bool = False
+    ) -> None:
         super().__init__()
         self.side, self.span, self.size = side, span, side * oversampling
-        self.face = Gaussian(feature_count(side), components)
+        self.linear = linear
+        self.face = Gaussian(feature_count(side), components, residual=not linear)
 
     def features(self, patches: Tensor) -> Tensor:
-        return liu_features(self._averaged(patches))
+        return (linear_features if self.linear else liu_features)(self._averaged(patches))
 
     def log_likelihood(self, patches: Tensor) -> Tensor:
         return self.face(self.features(patches)) / -2
@@ -109,9 +116,11 @@ class BayesClassifier(GaussianLikelihood):
     tau: Tensor
     gain: Tensor
 
-    def __init__(self, side: int, span: float, components: int, oversampling: int = 1) -> None:
-        super().__init__(side, span, components, oversampling)
-        self.nonface = Gaussian(feature_count(side), components)
+    def __init__(
+        self, side: int, span: float, components: int, oversampling: int = 1, linear: bool = False
+    ) -> None:
+        super().__init__(side, span, components, oversampling, linear)
+        self.nonface = Gaussian(feature_count(side), components, residual=not linear)
         for name, value in (("theta", 0.0), ("tau", 0.0), ("gain", 1.0)):
             self.register_buffer(name, torch.tensor(value))
 
