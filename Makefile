@@ -14,10 +14,10 @@ PARTS := $(addprefix default_,proposer screen likelihood eyes)
 # run-NAME trains the experiment NAME.
 BEHNKE := run-behnke run-behnke_translated run-behnke_moving
 BEYOND := $(addprefix run-behnke_,shifted augmented augmented_moving large large_moving)
-BEYOND += $(addprefix run-behnke_,short no_feedback no_lateral unsigned adam)
+BEYOND += $(addprefix run-behnke_,short no_feedback no_lateral unsigned adam literal)
 COLOUR := run-behnke_cuhk run-behnke_colour
 
-.PHONY: demo test lint wheel accuracy benchmark command-speed training-speed fine-tune labels model optimisers behnke behnke-beyond park
+.PHONY: demo test lint wheel accuracy benchmark command-speed training-speed fine-tune labels model optimisers restore behnke behnke-beyond park
 
 demo: $(INSTALLED)  ## detect and track, into demo-output/
 	$(BIN)/facepyramid detect src/facepyramid/data/portraits/*.jpg -o demo-output/
@@ -81,6 +81,10 @@ optimisers: $(INSTALLED)  ## the pyramid under each optimiser, for about the sam
 	$(TRAIN) name=compare-adam experiment=proposer optimizer=adam steps=8000
 	$(TRAIN) name=compare-muon experiment=proposer steps=7000
 
+restore: $(INSTALLED)  ## the run, table and figure of docs/restore.md
+	$(FIT) experiment=restore
+	$(BIN)/python -m experiments.papers.restore
+
 behnke: $(BEHNKE)  ## the paper's runs, and its figures; BIOID=folder or zip
 	$(BIN)/python -m experiments.papers.behnke $(BIOID)
 
@@ -102,11 +106,13 @@ $(COLOUR): $(INSTALLED)
 park: $(INSTALLED)  ## fit park, liu and verma, and make the tables and figures of docs/park.md
 	$(FIT) experiment=park data.root=$(DATA)
 	$(FIT) experiment=liu data.root=$(DATA)
+	$(FIT) experiment=park_literal data.root=$(DATA)
 	$(BIN)/facepyramid export runs/park --overwrite -o $(WEIGHTS)/park
 	$(BIN)/facepyramid export runs/liu --overwrite -o $(WEIGHTS)/liu --method liu
 	$(BIN)/facepyramid export runs/liu --overwrite -o $(WEIGHTS)/verma --method verma
+	rm $(WEIGHTS)/verma/gaussians.safetensors  # It reads liu's, which are the same.
 	$(BIN)/python -m experiments.papers.park_ascent $(DATA)
-	$(BIN)/python -m experiments.papers.park_tracking $(DATA)
+	$(BIN)/python -m experiments.papers.park_tracking $(DATA) --models liu verma park runs/park_literal
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

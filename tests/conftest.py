@@ -120,7 +120,9 @@ def tiny_config(tiny_overrides):
             small = ["examples.batch_size=4", "val_batch_size=2"]
         elif experiment == "quickstart":
             del settings[0]
-        elif experiment == "park":
+        elif experiment == "restore":
+            settings[:2] = ["data.count=64", "val_batch_size=8"]
+        elif experiment.startswith("park"):
             small = ["examples.scenes=4", "module.mined=4", "module.refit_steps=2"]
         with initialize_config_module("facepyramid.configs", version_base="1.3"):
             return compose(

@@ -16,8 +16,8 @@ import facepyramid
 from facepyramid import cli, configs
 from facepyramid.data.synthetic.motion import PORTRAITS
 from facepyramid.media.video.writing import write_video
+from facepyramid.training.config.checking import checked
 from facepyramid.training.run import train
-from facepyramid.training.settings import checked
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -78,13 +78,14 @@ def desk(tmp_path, monkeypatch, crossing, tiny_root):
     ids=lambda page: page.name,
 )
 def test_examples_run(page):
-    exec("\n".join(blocks(page, "python")), {})
     for arguments in commands(page, "sh"):
         if arguments[0] != "train":
             assert cli.main(arguments) == 0, arguments
             continue
-        config = configured(arguments[1:], *SMALL.split(), "data.cache=cache", "threads=1")
+        cache = ["data.cache=cache"] * ("cache" in configured(arguments[1:]).data)
+        config = configured(arguments[1:], *SMALL.split(), *cache, "threads=1")
         assert train(config, Path("runs", config.name))
+    exec("\n".join(blocks(page, "python")), {})
 
 
 @pytest.mark.usefixtures("desk")

@@ -2,6 +2,7 @@
 # The paper's first run: the 1,000 original pictures.
 defaults:
   - /pyramid@network.pyramid: behnke
+  - /working_set@module.working_set: renewed
   - override /data: single_faces
   - override /optimizer: scaled_rprop
 
@@ -18,11 +19,6 @@ network:
 module:
   _target_: facepyramid.training.modules.localiser.LocaliserTraining
   sigmas: [1.25, 0.9, 0.7]
-  working_set:
-    _target_: facepyramid.training.optim.working_set.WorkingSet
-    first: 12
-    last: 48
-    renewal: 0.6
   lingering:
     _target_: facepyramid.training.modules.lingering.Lingering
     count: 3

@@ -3,5 +3,4 @@
 defaults:
   - behnke_short
 
-module:
-  signed: false
+signed: false

@@ -2,7 +2,7 @@
 # The paper's recipe: Rprop over a growing working set.
 defaults:
   - proposer
-  - override /optimizer: rprop
+  - override /optimizer: plain_rprop
 
 steps: 2000
 steps_per_epoch: 200

@@ -1,4 +1,8 @@
-_target_: torch.optim.Rprop
-lr: 0.001  # each weight's first step size
-etas: [0.7, 1.2]  # The usual 0.5 shrinks the steps too fast on a changing set.
-step_sizes: [1.0e-7, 0.005]
+# Rprop for mini-batches, and so for any part.
+_target_: facepyramid.training.optim.averaged_rprop.AveragedRprop
+lr: 0.0015  # each weight's first step size
+weight_decay: 0.04
+averaging: 0.9
+eta: 1.03
+limit: 3.0
+whitened: 16

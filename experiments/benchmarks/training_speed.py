@@ -33,18 +33,18 @@ def configure(experiment, *overrides):
 
 def examples_a_second(config):
     """A working set counts with its whole size at each step."""
-    steps, training_step = [], Part.training_step
+    steps, learn_from = [], Part.learn_from
 
     def noted(self, batch):
         steps.append((time.perf_counter(), len(next(iter(batch.values())))))
-        return training_step(self, batch)
+        return learn_from(self, batch)
 
-    Part.training_step = noted
+    Part.learn_from = noted
     try:
         with tempfile.TemporaryDirectory() as folder:
             train(config, Path(folder))
     finally:
-        Part.training_step = training_step
+        Part.learn_from = learn_from
     times, counts = zip(*steps[WARM_UP:], strict=True)
     return sum(counts[:-1]) / (times[-1] - times[0])
 

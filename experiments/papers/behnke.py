@@ -20,7 +20,7 @@ SWING = np.cumsum([1] * 40 + [-1] * 80 + [1] * 40) + 0j
 RUNAWAY = 100  # an output change of five times the blobs' whole activity
 STILL_RUNS = ["behnke", "behnke_translated", "behnke_moving"]
 OTHER_RUNS = ["shifted", "augmented", "augmented_moving", "large", "large_moving"]
-OTHER_RUNS += ["short", "no_feedback", "no_lateral", "unsigned", "adam"]
+OTHER_RUNS += ["short", "no_feedback", "no_lateral", "unsigned", "adam", "literal"]
 
 
 class Study:

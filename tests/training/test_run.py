@@ -9,9 +9,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from facepyramid import Detector, InputError
 from facepyramid.cli import main
-from facepyramid.inference.networks import build_network
+from facepyramid.inference.networks import build_network, load_network
 from facepyramid.pyramid import Template
-from facepyramid.training.checkpoints import read_checkpoint
+from facepyramid.training.checkpoints import network_weights, read_checkpoint
 from facepyramid.training.modules.part import Part
 from facepyramid.training.optim.muon import Muon
 from facepyramid.training.optim.working_set import WorkingSet
@@ -24,9 +24,10 @@ def logged(folder, tag):
     return [event.value for event in EventAccumulator(str(folder)).Reload().Scalars(tag)]
 
 
-@pytest.mark.parametrize("experiment", EXPERIMENTS)
-def test_a_killed_run_resumes_to_the_same_weights(tiny_config, tmp_path, monkeypatch, experiment):
-    train(tiny_config(experiment), tmp_path / "whole")
+@pytest.mark.parametrize("recipe", [*EXPERIMENTS, "eyes optimizer=rprop", "behnke_literal"])
+def test_a_killed_run_resumes_to_the_same_weights(tiny_config, tmp_path, monkeypatch, recipe):
+    config = tiny_config(*recipe.split())
+    train(config, tmp_path / "whole")
 
     def dying(self, batch, index):
         if self.global_step == 4:
@@ -35,15 +36,22 @@ def test_a_killed_run_resumes_to_the_same_weights(tiny_config, tmp_path, monkeyp
     with monkeypatch.context() as patch:
         patch.setattr(Part, "on_train_batch_start", dying)
         with pytest.raises(MemoryError):
-            train(tiny_config(experiment), tmp_path / "killed")
+            train(config, tmp_path / "killed")
     assert read_checkpoint(tmp_path / "killed")["global_step"] == 3
-    train(tiny_config(experiment), tmp_path / "killed")
+    train(config, tmp_path / "killed")
     whole, resumed = (read_checkpoint(tmp_path / name) for name in ("whole", "killed"))
     assert resumed["global_step"] == 6
     torch.testing.assert_close(resumed["state_dict"], whole["state_dict"], rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("recipe", [["proposer_rprop", "module.working_set.last=24"], ["proposer"]])
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        ["proposer_rprop", "module.working_set.last=24"],
+        ["proposer"],
+        ["proposer", "optimizer=rprop", "optimizer.lr=0.004"],
+    ],
+)
 def test_the_pyramid_learns_and_keeps_its_signs(tiny_config, tmp_path, recipe):
     train(tiny_config(*recipe, "steps=80", "steps_per_epoch=80"), tmp_path)
     losses = logged(tmp_path, "train/loss")
@@ -179,6 +187,46 @@ def test_a_version_1_checkpoint_exports_and_resumes(tiny_config, tmp_path, astro
     train(tiny_config("eyes"), tmp_path)
     assert len(logged(tmp_path, "train/loss")) == 3
     assert read_checkpoint(tmp_path)["global_step"] == 6
+
+
+def test_a_version_2_checkpoint_exports_and_resumes(tiny_config, tmp_path):
+    """The fixture is a tiny quickstart with `module.signed=false`, after three of its six steps."""
+    shutil.copy(
+        Path(__file__).parents[1] / "fixtures" / "checkpoint-v2.ckpt", tmp_path / "last.ckpt"
+    )
+    assert main(["export", str(tmp_path), "-o", str(tmp_path / "model")]) == 0
+    config = tiny_config("quickstart", "network.pyramid.layers.0.input_channels=1")
+    with pytest.raises(InputError, match="other settings for signed"):
+        train(config, tmp_path, ["signed=true"])
+    train(config, tmp_path)
+    assert len(logged(tmp_path, "train/loss")) == 3
+    checkpoint = read_checkpoint(tmp_path)
+    assert checkpoint["facepyramid"]["config"]["signed"] is False
+    assert network_weights(checkpoint)["readouts.0.weight"][:, :4].min() < 0  # excitatory
+
+
+def test_accumulated_batches_are_each_seen_once(tiny_config, tmp_path, monkeypatch):
+    seen, learn_from = [], Part.learn_from
+
+    def noted(self, batch):
+        seen.append(batch["pupil"][0, 0].item())
+        return learn_from(self, batch)
+
+    monkeypatch.setattr(Part, "learn_from", noted)
+    train(tiny_config("eyes", "+trainer.accumulate_grad_batches=2"), tmp_path)
+    assert len(set(seen)) == len(seen) == 12
+
+
+def test_the_literal_gaussians_are_fitted_and_climb(tiny_config, tmp_path, astronaut):
+    """Two faces make so narrow a Gaussian that it needs a tiny α."""
+    train(tiny_config("park_literal", "steps=3", "network.alpha=1e-8"), tmp_path / "run")
+    assert main(["export", str(tmp_path / "run"), "-o", str(tmp_path / "model")]) == 0
+    gaussians = load_network("gaussians", tmp_path / "model")
+    assert (gaussians.fine.linear, gaussians.detector.linear) == (True, False)
+    grey = torch.tensor(astronaut[..., 1]).float()
+    poses, values = gaussians.climb(grey, torch.tensor([[43.0, 0, 225, 118]]))
+    assert len(poses) == 16  # None was spent on the coarse Gaussian.
+    assert values[-1] > values[0]
 
 
 def test_a_run_leaves_the_callers_arithmetic_alone(tiny_config, tmp_path):

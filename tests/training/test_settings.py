@@ -1,6 +1,12 @@
+import inspect
+from dataclasses import fields
+
 import pytest
+from hydra.errors import ConfigCompositionException
 
 from facepyramid import InputError
+from facepyramid.training.config.arguments import SCHEMAS
+from facepyramid.training.config.checking import checked
 from facepyramid.training.run import train
 
 
@@ -9,7 +15,15 @@ from facepyramid.training.run import train
     [
         ("eyes", "data.root=???", r"give a value for data\.root="),
         ("eyes", "steps=0", "steps must be a whole number of at least 1, not 0"),
-        ("eyes", "steps=many", "steps must be"),
+        ("eyes", "examples.size=many", r"examples\.size must be"),
+        ("eyes", "+val_examples.blur=0", r"val_examples\.blur must be a number of at least 0\.3"),
+        ("eyes", "data.faces.cuhk.share=-1", r"data\.faces\.cuhk\.share must be"),
+        ("eyes", "part=ears", r"part must be one of .* unless network\._target_"),
+        ("eyes", "+logger.mine._target_=absent.Log", "logger.mine"),
+        ("eyes", "callbacks=best callbacks.best.monitor=val/recall", "no val/recall to monitor"),
+        ("eyes", "callbacks=best callbacks.best.mode=most", r"callbacks\.best: `mode`"),
+        ("eyes", "optimizer=rprop optimizer.averaging=1", r"optimizer\.averaging must be"),
+        ("behnke", "module.working_set.renewal=2", r"module\.working_set\.renewal must be"),
         ("eyes", "examples.occluded=30", r"examples\.occluded must be a share"),
         ("eyes", "optimizer.lr=-1", r"optimizer\.lr must be a number above 0"),
         ("eyes", "+optimizer.momentun=1", "optimizer: .*momentun"),
@@ -30,5 +44,32 @@ def test_a_bad_setting_is_named_before_anything_is_written(
     tiny_config, tmp_path, experiment, override, message
 ):
     with pytest.raises(InputError, match=message):
-        train(tiny_config(experiment, override), tmp_path)
+        train(tiny_config(experiment, *override.split()), tmp_path)
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("override", "key"),
+    [("steps=many", "steps"), ("signed=maybe", "signed"), ("examples.blurr=1", "blurr")],
+)
+def test_hydra_refuses_a_wrong_type_or_key(tiny_config, override, key):
+    with pytest.raises(ConfigCompositionException, match=key):
+        tiny_config("eyes", override)
+
+
+def test_a_rule_follows_its_class_and_not_a_keys_name(tiny_config):
+    own = "+network._target_=torch.nn.Upsample", "network.size=[32,48]"
+    assert checked(tiny_config("eyes", *own, "examples.size=32"))["network"]["size"] == [32, 48]
+    with pytest.raises(InputError, match=r"network\.size must be"):
+        checked(
+            tiny_config(
+                "eyes", "+network._target_=facepyramid.networks.eyes.EyeRefiner", "network.size=0"
+            )
+        )
+
+
+def test_each_schema_names_arguments_of_its_class():
+    for described, schema in SCHEMAS:
+        if described.__module__.startswith("facepyramid"):
+            taken = inspect.signature(described).parameters
+            assert {each.name for each in fields(schema)} <= set(taken), described

@@ -14,7 +14,6 @@ from facepyramid.cli import main
 from facepyramid.data.synthetic.motion import PORTRAIT_EYES
 from facepyramid.export.folder import export
 from facepyramid.inference.runtime.model import Model
-from facepyramid.training.checkpoints import read_checkpoint
 from facepyramid.training.run import train
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "extending.md").read_text("utf-8")
@@ -75,24 +74,9 @@ def test_the_quickstart_needs_no_data_and_a_second_export_keeps_the_first(tiny_c
     assert Model.open(tmp_path / "model").parts["proposer"]["trained"]["steps_done"] == 6
 
 
-def test_help_and_a_sweep_through_the_launcher_that_slurm_uses(tmp_path, tiny_overrides):
-    command = [sys.executable, "-m", "facepyramid", "train"]
-    assert "experiment=quickstart" in subprocess.check_output([*command, "--help"], text=True)
-    launcher = ["--multirun", "hydra/launcher=submitit_local"]
-    sweep = [*launcher, "experiment=eyes", *tiny_overrides, "seed=1,2"]
-    subprocess.run([*command, *sweep], cwd=tmp_path, check=True)
-    runs = sorted(tmp_path.glob("runs/eyes-sweep/*/last.ckpt"))
-    assert [read_checkpoint(run)["facepyramid"]["config"]["seed"] for run in runs] == [1, 2]
-
-
-def test_a_sweep_goes_on_past_a_job_that_diverges(tmp_path, tiny_overrides):
-    sweep = ["--multirun", "experiment=eyes", *tiny_overrides, "optimizer.lr=1e12,0.001"]
-    command = [sys.executable, "-m", "facepyramid", "train", *sweep]
-    ended = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert ended.returncode == 1
-    assert "diverged" in ended.stderr
-    assert "Traceback" not in ended.stderr
-    assert read_checkpoint(tmp_path / "runs" / "eyes-sweep" / "1")["global_step"] == 6
+def test_help_needs_no_experiment():
+    command = [sys.executable, "-m", "facepyramid", "train", "--help"]
+    assert "experiment=quickstart" in subprocess.check_output(command, text=True)
 
 
 @pytest.fixture

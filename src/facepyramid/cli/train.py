@@ -4,11 +4,14 @@ import logging
 import shlex
 import sys
 import warnings
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any, cast
 from unittest import mock
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
+from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from facepyramid.cli.common import report
@@ -32,13 +35,24 @@ def _main(config: DictConfig) -> None:
             sys.exit(1)
         _failed.append(folder)  # A sweep goes on.
         return
-    for name, value in metrics.items():
-        if not name.startswith("train/"):
-            print(f"{name:24}{value:.4f}")
-    quoted = shlex.quote(str(folder))
-    print(f"Inspect:  tensorboard --logdir {quoted}")
-    trust = f" --trust {own}" if (own := config.network.get("_target_")) else ""
-    print(f"Export:   facepyramid export {quoted} -o my-model{trust}")
+    if job.mode != RunMode.MULTIRUN:  # A sweep ends with one table.
+        for name, value in metrics.items():
+            if not name.startswith("train/"):
+                print(f"{name:24}{value:.4f}")
+        for hint in next_commands(config, folder):
+            print(hint)
+
+
+def next_commands(config: DictConfig, folder: Path) -> Iterator[str]:
+    """What can be done with a finished run."""
+    from facepyramid.export.parts import why_not_exported
+
+    if any(folder.glob("events.out.tfevents.*")):
+        yield f"Inspect:  tensorboard --logdir {shlex.quote(str(folder))}"
+    if not why_not_exported(cast(Mapping[str, Any], config)):
+        run = best if (best := folder / "best.ckpt").exists() else folder
+        trust = f" --trust {own}" if (own := config.network.get("_target_")) else ""
+        yield f"Export:   facepyramid export {shlex.quote(str(run))} -o my-model{trust}"
 
 
 def run(arguments: list[str]) -> int:

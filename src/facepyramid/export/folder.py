@@ -10,6 +10,7 @@ from hydra.utils import get_class
 
 from facepyramid.errors import InputError
 from facepyramid.export.checking import checked_graph
+from facepyramid.export.parts import why_not_exported
 from facepyramid.inference.networks import build_network
 from facepyramid.inference.runtime.migration import PAPERS_DETECTION, PAPERS_TRACKING
 from facepyramid.inference.runtime.model import (
@@ -25,10 +26,10 @@ from facepyramid.media.files import written_whole
 from facepyramid.pose import BROW_TO_CHIN
 from facepyramid.pyramid import Proposer
 from facepyramid.training.checkpoints import network_weights, read_checkpoint
-from facepyramid.training.settings import blamed
+from facepyramid.training.config.checking import blamed
 
 # Where and how fast a run went says nothing about its weights, and paths are private.
-_RECORDED = ("seed", "steps", "optimizer", "module", "examples")
+_RECORDED = ("seed", "steps", "signed", "optimizer", "module", "examples")
 _RESEARCH_SETS = {"aflw", "bioid", "caltech", "cuhk", "wider"}
 
 
@@ -56,10 +57,8 @@ def export(
         config = checkpoint["facepyramid"]["config"]
         if (part := config["part"]) in parts:
             raise InputError(f"{path}: a second checkpoint of the {part}; give one for each part")
-        if part == "localiser" and config["data"].get("colour"):
-            raise InputError(
-                f"{path}: was trained on colour, but Detector reads grey levels for it"
-            )
+        if reason := why_not_exported(config):
+            raise InputError(f"{path}: {reason}")
         if (own := config["network"].get("_target_")) not in (None, *trusted):
             raise InputError(f"{path}: needs the class {own}; add --trust {own} to import it")
         if floats:

@@ -35,7 +35,8 @@ def build_network(
     """A network that was trained as a researcher's own class needs that `own_class`."""
     arguments = dict(arguments)
     if (name := arguments.pop("_target_", None)) and not own_class:
-        raise InputError(f"this {part} is a {name}, so only its graph runs: on a CPU, by default")
+        graph = ", or only its graph runs: on a CPU, by default" * (part in NETWORKS)
+        raise InputError(f"this {part} is a {name}, so load it with that class{graph}")
     # Making a network draws random weights, which must not disturb the caller's random numbers.
     with torch.random.fork_rng([]):
         network = (own_class or NETWORKS[part])(**arguments)

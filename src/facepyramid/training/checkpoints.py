@@ -5,14 +5,17 @@ from pathlib import Path
 from typing import Any, cast
 
 import torch
-from lightning import Callback, LightningModule, Trainer
+from lightning import LightningModule, Trainer
+from lightning.pytorch.callbacks import Checkpoint
+from lightning.pytorch.callbacks.early_stopping import EarlyStoppingReason
+from lightning.pytorch.plugins import TorchCheckpointIO
 
 from facepyramid.errors import InputError
 from facepyramid.media.files import written_whole
 from facepyramid.training.calibration import measure_ranges
 from facepyramid.training.modules.part import Part
 
-CHECKPOINT_VERSION = 2
+CHECKPOINT_VERSION = 3
 CHECKPOINT_NAME = "last.ckpt"
 # The modules that version 1 names, and where their classes are now.
 _MOVED = {
@@ -27,7 +30,7 @@ _MOVED = {
 }
 
 
-class Checkpointer(Callback):
+class Checkpointer(Checkpoint):
     """Replaces `path` after each epoch, in one step, so that a kill never leaves half a file."""
 
     def __init__(self, path: Path, config: dict[str, Any]) -> None:
@@ -41,6 +44,10 @@ class Checkpointer(Callback):
             "format_version": CHECKPOINT_VERSION,
             "config": self.config,
             "labels": self.labels,
+            "stopped_early": any(
+                each.stopping_reason != EarlyStoppingReason.NOT_STOPPED
+                for each in trainer.early_stopping_callbacks
+            ),
         }
         part = cast(Part, pl_module)
         # Export may fold another network's layers together, so that its ranges would not hold.
@@ -52,6 +59,22 @@ class Checkpointer(Callback):
         # Every process takes part, but only the first writes.
         with (written_whole if trainer.is_global_zero else nullcontext)(self.path) as partial:
             trainer.save_checkpoint(partial, weights_only=False)
+
+
+class CheckpointReader(TorchCheckpointIO):
+    """Reads a run's `checkpoint`, if it has one, and gives Lightning that same one to resume."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self.checkpoint = path, read_checkpoint(path) if path.exists() else None
+
+    def load_checkpoint(self, path: Any, *arguments: Any, **keywords: Any) -> dict[str, Any]:
+        if self.checkpoint and Path(path) == self._path:
+            return self.checkpoint
+        return super().load_checkpoint(path, *arguments, **keywords)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Spawned processes read their own, or they would share the optimiser's tensors."""
+        return vars(self) | {"checkpoint": None}
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
@@ -68,7 +91,11 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         raise InputError.about(path, error) from error
     if version > CHECKPOINT_VERSION:
         raise InputError(f"{path}: checkpoint format {version} needs a newer facepyramid")
-    checkpoint["facepyramid"]["config"] = _with_moved_classes(checkpoint["facepyramid"]["config"])
+    config = checkpoint["facepyramid"]["config"] = _with_moved_classes(
+        checkpoint["facepyramid"]["config"]
+    )
+    if version < 3:
+        config["signed"] = config["module"].pop("signed", True)
     return checkpoint
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from lightning import Trainer
 from lightning.pytorch.utilities import rank_zero_only
 from torch import Tensor, nn
 
@@ -18,45 +19,24 @@ from facepyramid.training.checkpoints import (
     network_weights,
     read_checkpoint,
 )
-from facepyramid.training.settings import Settings, leaves
+from facepyramid.training.config.recipe import RECIPE, SECTIONS, Settings, leaves, recipe_of
 
-# What a resumed run must share with the run that it continues.
-RECIPE = (
-    "part",
-    "network",
-    "optimizer",
-    "module",
-    "examples",
-    "seed",
-    "steps",
-    "steps_per_epoch",
-    "start_from",
-)
-_SECTIONS = {
-    "data": ("faces", "held_out", "colour", "channels"),
-    "trainer": (
-        "precision",
-        "devices",
-        "num_nodes",
-        "accumulate_grad_batches",
-        "gradient_clip_val",
-        "gradient_clip_algorithm",
-    ),
-}
 _ADVICE = "give the new run its own name=..."
 
 
-def resumed(settings: Settings, checkpoint: Path, typed: Collection[str] | None) -> Settings:
+def resumed(
+    settings: Settings, checkpoint: dict[str, Any], path: Path, typed: Collection[str] | None
+) -> Settings:
     """The settings with which to go on from `checkpoint`: its own recipe.
 
     A key that the user `typed` must agree with it. With None, every key must, unless the
     checkpoint is older than this release's recipes.
     """
-    header = read_checkpoint(checkpoint)["facepyramid"]
+    header = checkpoint["facepyramid"]
     stored = header["config"]
     if typed is None:
-        typed = [*RECIPE, *_SECTIONS] * (header["format_version"] == CHECKPOINT_VERSION)
-    ours, theirs = (dict(leaves(_recipe(each))) for each in (settings, stored))
+        typed = [*RECIPE, *SECTIONS] * (header["format_version"] == CHECKPOINT_VERSION)
+    ours, theirs = (dict(leaves(recipe_of(each))) for each in (settings, stored))
     changed = sorted(key for key in ours | theirs if ours.get(key) != theirs.get(key))
     refused = [
         key
@@ -67,27 +47,35 @@ def resumed(settings: Settings, checkpoint: Path, typed: Collection[str] | None)
         refused = ["experiment"]
     if refused:
         raise InputError(
-            f"{checkpoint}: this run had other settings for {', '.join(refused[:4])}; "
+            f"{path}: this run had other settings for {', '.join(refused[:4])}; "
             f"leave them out to resume it, or {_ADVICE}"
         )
     if changed:
         names = dict.fromkeys(key.partition(".")[0] for key in changed)
         say(f"the run keeps its own settings for {', '.join(names)}")
     kept = {key: _kept(stored.get(key), settings[key]) for key in RECIPE}
-    for name, keys in _SECTIONS.items():
+    for name, keys in SECTIONS.items():
         free = {key: value for key, value in settings[name].items() if key not in keys}
-        kept[name] = free | _kept(_recipe(stored)[name], None)
+        kept[name] = free | _kept(recipe_of(stored)[name], None)
     return settings | kept
 
 
-def check_labels(labels: str, checkpoint: Path) -> None:
+def check_labels(labels: str, checkpoint: dict[str, Any], path: Path) -> None:
     """Refuse to go on with other data. The same data in another folder is welcome."""
-    if read_checkpoint(checkpoint)["facepyramid"].get("labels", labels) != labels:
-        raise InputError(f"{checkpoint}: this run had other labels or pictures; {_ADVICE}")
+    if checkpoint["facepyramid"].get("labels", labels) != labels:
+        raise InputError(f"{path}: this run had other labels or pictures; {_ADVICE}")
+
+
+def is_finished(checkpoint: dict[str, Any], trainer: Trainer) -> bool:
+    """A run that stopped early goes on if its command no longer asks for early stopping."""
+    stopped = checkpoint["facepyramid"].get("stopped_early") and trainer.early_stopping_callbacks
+    return bool(stopped) or checkpoint["global_step"] >= trainer.max_steps
 
 
 def fingerprint(corpus: Any) -> str:
-    """Of a corpus's labels and of the sizes of its pictures' files."""
+    """Of a corpus's labels and of the sizes of its pictures' files, if it is one of faces."""
+    if not hasattr(corpus, "stores"):
+        return ""
     digest = hashlib.sha256(repr([store.file_sizes for store in corpus.stores]).encode())
     for labels in (corpus.points, getattr(corpus, "details", np.empty(0))):
         digest.update(np.nan_to_num(labels.view(float).round(3)).tobytes())
@@ -97,13 +85,6 @@ def fingerprint(corpus: Any) -> str:
 @rank_zero_only
 def say(line: str) -> None:
     print(line, flush=True)
-
-
-def _recipe(settings: Settings) -> Settings:
-    return {key: settings.get(key) for key in RECIPE} | {
-        name: {key: settings[name][key] for key in keys if key in settings[name]}
-        for name, keys in _SECTIONS.items()
-    }
 
 
 def _kept(stored: Any, given: Any) -> Any:
@@ -131,9 +112,10 @@ def load_start(network: nn.Module, part: str, source: str) -> None:
         raise InputError(f"{source}: its {part} has another shape than this run's") from error
 
 
-def trained_network(part: str, source: str) -> nn.Module:
-    """From a run's folder, a checkpoint or a model."""
-    return build_network(part, *_stored(part, source))
+def trained_network(part: str, source: str, own_class: type[nn.Module] | None = None) -> nn.Module:
+    """From a run's folder, a checkpoint or a model. One whose config names its class by
+    `_target_` needs that `own_class`."""
+    return build_network(part, *_stored(part, source), own_class)
 
 
 def _stored(part: str, source: str) -> tuple[Settings, dict[str, Tensor]]:

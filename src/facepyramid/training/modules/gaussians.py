@@ -16,6 +16,7 @@ from facepyramid.training.modules.part import Metrics, Part
 # The windows nearest to the face class score high in δ_nonface - this x δ_face.
 _NEARNESS = 1.1
 _TYPICAL_LOGIT = 5.0
+_CLASSIFIERS = "detector", "fine"
 
 
 class GaussianFitting(Part):
@@ -41,8 +42,9 @@ class GaussianFitting(Part):
         self.moments = nn.ModuleList(map(Moments, lengths))
         self._validated: list[Metrics] = []
 
-    def try_out(self, batch: Batch) -> None:
+    def try_out(self, batch: Batch) -> list[str]:
         """There is nothing to measure with before the first fit."""
+        return [f"{name}_found" for name in _CLASSIFIERS]
 
     def setup(self, stage: str) -> None:
         if self.trainer.world_size > 1:
@@ -52,7 +54,7 @@ class GaussianFitting(Part):
     def configure_optimizers(self) -> Any:
         return torch.optim.SGD([torch.zeros(())], lr=0)  # Lightning counts an optimiser's steps.
 
-    def training_step(self, batch: Batch) -> Any:
+    def learn_from(self, batch: Batch) -> Any:
         network, faces, scenes = self.network, batch["faces"].float(), batch["scenes"].float()
         aligned = batch["poses"]
         self._add(network.detector, "face", faces, self._middle(faces))
@@ -98,7 +100,7 @@ class GaussianFitting(Part):
         joined = {key: torch.cat([b[key] for b in self._validated]) for key in self._validated[0]}
         self._validated.clear()
         allowed = round(self.false_rate * len(joined["detector others"]))
-        for name in ("detector", "fine"):
+        for name in _CLASSIFIERS:
             classes = joined[f"{name} faces"], joined[f"{name} others"]
             found = fit_thresholds(getattr(self.network, name), *classes, allowed)
             self.log(f"val/{name}_found", found)

@@ -51,8 +51,10 @@ class LocaliserTraining(UnrolledTraining):
             metrics |= {"d_eye": d_eye.mean(), "missed": (d_eye >= MISSED).float().mean()}
         return metrics
 
-    def cases(self, batch: Batch) -> Cases:
-        outputs = self.network.outputs(self.network(batch["frames"])[-1])
+    def cases(self, batch: Batch, iterations: int | None = None) -> Cases:
+        # A sequence has one iteration a frame, so for any other number its last frame stands still.
+        frames = batch["frames"][:, -1:] if iterations else batch["frames"]
+        outputs = self.network.outputs(self.network(frames, iterations)[-1])
         targets = self.targets(batch["points"][:, -1, : self.network.points], outputs)
         errors = _difference(outputs[0], targets[0]).square().sum((1, 2, 3))
         grey = batch["frames"][:, -1].float().mean(1)
@@ -68,11 +70,9 @@ class LocaliserTraining(UnrolledTraining):
         return [_squared_error(*pair) / count for pair in zip(outputs, targets, strict=True)]
 
     def memory(self) -> dict[str, Any]:
-        own = {"lingering": self.lingering.state_dict()} if self.lingering else {}
-        return super().memory() | own
+        return {"lingering": self.lingering.state_dict()} if self.lingering else {}
 
     def recall(self, memory: dict[str, Any]) -> None:
-        super().recall(memory)
         if self.lingering:
             self.lingering.load_state_dict(memory["lingering"])
 

@@ -2,7 +2,7 @@
 
 import warnings
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import cv2
@@ -10,12 +10,13 @@ import torch
 from lightning import LightningModule
 from lightning.fabric.utilities.warnings import PossibleUserWarning
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 
 from facepyramid.data.datasets.examples import Batch, Examples
 from facepyramid.errors import InputError
+from facepyramid.pyramid import keep_signs
 from facepyramid.training.optim.muon import Muon
 from facepyramid.training.optim.rprop import ScaledRprop
+from facepyramid.training.optim.working_set import GrowingSubsets, WorkingSet
 from facepyramid.training.tensorboard.drawings import Cases
 
 Metrics = dict[str, Tensor]
@@ -29,8 +30,7 @@ class Loop(NamedTuple):
 
     steps: int  # The learning rate warms up, holds, and falls to 0 by then.
     steps_per_epoch: int
-    val_batches: int
-    workers: int
+    signed: bool
     threads: int | None
     compile: str | None
 
@@ -51,11 +51,16 @@ def make_optimizer(
 
 
 class Part(LightningModule):
-    """Trains `network` on `examples`. An epoch is just the stretch between two checkpoints.
-    `optimizer` makes the optimiser from the parameters."""
+    """Trains `network`. A task of its own needs only `shared_step`.
+
+    Args:
+        optimizer: makes the optimiser from the parameters.
+        examples, val_examples: the data module's, for a part that must know or add to them.
+        working_set: a batch then only supplies that set's fresh examples. Several processes share
+            out the one set, so that Rprop steps by its whole gradient.
+    """
 
     input_name: str | None = None  # of the batch's entry that an exported graph takes
-    shares_batches = False  # whether all processes draw the same batches
 
     def __init__(
         self,
@@ -64,10 +69,11 @@ class Part(LightningModule):
         examples: Examples,
         val_examples: Examples,
         loop: Loop,
+        working_set: WorkingSet | GrowingSubsets | None = None,
     ) -> None:
         super().__init__()
         self.network = network.to(memory_format=torch.channels_last)
-        self._make_optimizer, self.loop = optimizer, loop
+        self._make_optimizer, self.loop, self.working_set = optimizer, loop, working_set
         self.examples, self.val_examples = examples, val_examples
         # A sweep must not select on a test split that passes for `val/`.
         self.validated_on = "test" if getattr(val_examples.corpus, "is_test", False) else "val"
@@ -78,9 +84,11 @@ class Part(LightningModule):
         """The `loss` and whatever else is worth logging."""
 
     @torch.no_grad()
-    def try_out(self, batch: Batch) -> None:
-        self.eval().shared_step(batch)
+    def try_out(self, batch: Batch) -> list[str]:
+        """Returns the names of a validation's metrics."""
+        names = list(self.eval().shared_step(batch))
         self.train()
+        return names
 
     def graph_input(self) -> Tensor | None:
         """Training examples for a network that is exported as a graph, to measure its ranges."""
@@ -107,9 +115,12 @@ class Part(LightningModule):
         self.loop.set_up_cpu()  # again, as this may be a new process
         # Lightning asks for workers, and to average a validation that all processes share.
         warnings.simplefilter("ignore", PossibleUserWarning)
-        if not self.loop.workers:
-            for examples in (self.examples, self.val_examples):
-                examples.move_to(self.trainer.strategy.root_device)
+        # A resumed run's folder is not empty, and need not be.
+        warnings.filterwarnings("ignore", "Checkpoint directory .* exists")
+        if self.working_set and self.trainer.world_size > min(
+            self.working_set.first, self.examples.batch_size
+        ):
+            raise InputError("module.working_set.first: each process needs at least one example")
         if self.loop.compile:
             self.compile_network(self.loop.compile)
 
@@ -117,12 +128,28 @@ class Part(LightningModule):
         self.network.compile(mode=mode)
 
     def training_step(self, batch: Batch) -> Tensor:
+        if self.working_set:
+            batch = self.working_set.advance(batch, self.global_step / self.loop.steps)
+            own = slice(self.global_rank, None, self.trainer.world_size)
+            batch = {name: values[own] for name, values in batch.items()}
+        return self.learn_from(batch)
+
+    def learn_from(self, batch: Batch) -> Tensor:
         metrics = self.shared_step(batch)
         self._losses = self._losses + metrics["loss"].detach()
         if (self.global_step + 1) % self.trainer.log_every_n_steps == 0:  # type: ignore[attr-defined]
             self.stop_if_diverged()
             self.log_dict({f"train/{name}": value for name, value in metrics.items()})
         return metrics["loss"]
+
+    def optimizer_step(self, *arguments: Any, **keywords: Any) -> None:
+        super().optimizer_step(*arguments, **keywords)
+        if self.loop.signed:
+            keep_signs(self.network)
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        if self.global_step >= self.loop.steps:
+            self.trainer.should_stop = True  # Lightning then validates, even within an epoch.
 
     def stop_if_diverged(self) -> None:
         """Not at every step, because reading a loss makes the CPU wait for a GPU."""
@@ -136,14 +163,17 @@ class Part(LightningModule):
             self.log(f"{self.validated_on}/{name}", value, batch_size=size, prog_bar=name == "loss")
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        checkpoint |= self.memory()
+        held = {"working_set": self.working_set.examples} if self.working_set else {}
+        checkpoint |= (memory := self.memory() | held)
         if self.trainer.world_size > 1:
             checkpoint["processes"] = [None] * self.trainer.world_size
-            torch.distributed.all_gather_object(checkpoint["processes"], self.memory())
+            torch.distributed.all_gather_object(checkpoint["processes"], memory)
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         memories = checkpoint.get("processes", [checkpoint])
-        self.recall(memories[self.global_rank % len(memories)])
+        self.recall(memory := memories[self.global_rank % len(memories)])
+        if self.working_set:
+            self.working_set.examples = memory["working_set"]
 
     def configure_optimizers(self) -> Any:
         optimizer = make_optimizer(self._make_optimizer, dict(self.named_parameters()))
@@ -159,33 +189,4 @@ class Part(LightningModule):
         return min((step + 1) / (_WARM_UP * steps), 1, (1 - step / steps) / _DECAY)
 
     def batch_number(self, step: int) -> int:
-        """It follows from the step alone, so a resumed run sees what it would have seen."""
-        return step if self.shares_batches else step * self.trainer.world_size + self.global_rank
-
-    def train_dataloader(self) -> DataLoader[Batch]:
-        workers = self.loop.workers
-        return DataLoader(
-            self.examples,
-            batch_size=None,
-            sampler=_NextBatches(self),
-            num_workers=workers,
-            persistent_workers=workers > 0,
-            pin_memory=workers > 0 and self.device.type == "cuda",
-        )
-
-    def val_dataloader(self) -> DataLoader[Batch]:
-        return DataLoader(self.val_examples, None, sampler=range(self.loop.val_batches))
-
-
-class _NextBatches:
-    """An epoch's batch numbers."""
-
-    def __init__(self, part: Part) -> None:
-        self._part = part
-
-    def __len__(self) -> int:
-        return self._part.loop.steps_per_epoch
-
-    def __iter__(self) -> Iterator[int]:
-        first = self._part.global_step
-        yield from map(self._part.batch_number, range(first, first + len(self)))
+        return self.trainer.datamodule.batch_number(step)  # type: ignore[attr-defined]

@@ -53,16 +53,17 @@ class ProposerTraining(UnrolledTraining):
             metrics["loss"] = error_over_time(errors[:own])["loss"]
         return metrics
 
-    def cases(self, batch: Batch) -> Cases:
+    def cases(self, batch: Batch, iterations: int | None = None) -> Cases:
         pictures, maps = batch["pictures"], []
-        for stride, cells in zip(self.network.strides, self.network(pictures), strict=True):
+        outputs = self.network(pictures, iterations)
+        for stride, cells in zip(self.network.strides, outputs, strict=True):
             target = cell_targets(batch, stride, *cells.shape[2:])
             probability = cells[:, 0].sigmoid()
             error = (probability - target.own.float()).abs() * (target.own | ~target.near)
             stacked = torch.stack([error, target.own.float(), probability], 1)
             maps.append(functional.interpolate(stacked, scale_factor=stride))
-        error, targets, outputs = torch.stack(maps).amax(0).unbind(1)
-        return Cases(error.sum((1, 2)), grey(pictures), targets, outputs)
+        error, targets, found = torch.stack(maps).amax(0).unbind(1)
+        return Cases(error.sum((1, 2)), grey(pictures), targets, found)
 
 
 def _by_cell(layers: list[Tensor]) -> Tensor:

@@ -1,0 +1,1 @@
+"""What a run's config may hold, and which of it decides the weights."""
