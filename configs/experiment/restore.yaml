@@ -3,15 +3,14 @@
 defaults:
   - /pyramid@network.pyramid: restorer
   - override /data: digits
-  - override /optimizer: rprop
 
 part: restorer
-steps: 4500
-steps_per_epoch: 500
+steps: 5000
+steps_per_epoch: 1000
 val_batches: 4
 val_batch_size: 128
 optimizer:
-  lr: 0.002
+  lr: 0.004
 network:
   _target_: facepyramid.pyramid.Restorer
   steps: 4

@@ -30,7 +30,7 @@ def test_each_part_shows_its_views_and_its_results(tiny_config, tmp_path, experi
     train(tiny_config(experiment, "steps=3"), tmp_path)
     events = EventAccumulator(str(tmp_path)).Reload()
     assert pictures <= set(events.Tags()["images"])
-    assert bool(events.Tags()["histograms"]) == (experiment in ("behnke", "restore"))
+    assert bool(events.Tags()["histograms"]) == (experiment == "behnke")
     assert any(tag.startswith("result/") for tag in events.Tags()["scalars"])
     assert b"optimizer/lr" in events.PluginTagToContent("hparams")["_hparams_/session_start_info"]
 

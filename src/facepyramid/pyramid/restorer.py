@@ -47,5 +47,6 @@ class Restorer(nn.Module):
         """(N, H, W) from 0 to 1 -> (iterations, N, H, W) restored ones."""
         centred = (pictures - pictures.mean((1, 2), True)).to(next(self.parameters())) * _GAIN
         planes = centred[..., None].permute(0, 3, 1, 2)  # channels last
-        states = self.pyramid([planes], iterations or self.steps)
+        inputs = [planes for spec in self.pyramid.specs if spec.input]
+        states = self.pyramid(inputs, iterations or self.steps)
         return torch.stack([state[0][:, 0] for state in states])

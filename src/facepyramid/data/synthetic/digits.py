@@ -13,7 +13,7 @@ _FONT_SIZE, _GLYPH = 64, 80  # pixels
 _BOLDNESS = 1, 2, 3
 # Standard deviations: of the log width and height, the roll, the slant, and shifts of the whole and
 # of its parts, as shares of the side.
-_STRETCH, _ROLL, _SLANT, _SHIFT, _BEND = 0.08, 0.15, 0.15, 0.04, 0.025
+_STRETCH, _ROLL, _SLANT, _SHIFT, _BEND = 0.06, 0.08, 0.08, 0.025, 0.012
 
 
 class Digits:
@@ -33,7 +33,9 @@ class DamagedDigits(Examples):
     """Batches of `damaged` and `clean` pictures, (N, size, size), and where they are `covered`."""
 
     corpus: Digits
-    occluder: float  # the side of the square that covers part of each, as a share of the picture's
+    occluder: (
+        float  # the side of the grey square that covers part of each, as a share of the picture's
+    )
     noise: float  # the standard deviation that is added to each pixel
 
     def draw(self, rng: np.random.Generator) -> Batch:
@@ -42,8 +44,8 @@ class DamagedDigits(Examples):
         middle = rng.uniform(0.25, 0.75, (2, count, 1))
         rows, columns = abs((np.arange(size) + 0.5) / size - middle) < self.occluder / 2
         covered = rows[:, :, None] & columns[:, None]
-        damaged = np.where(covered, rng.uniform(0.2, 0.8, (count, 1, 1)), clean)
-        damaged += rng.normal(0, self.noise, clean.shape)
+        noisy = clean + rng.normal(0, self.noise, clean.shape)
+        damaged = np.where(covered, rng.uniform(0.4, 0.6, (count, 1, 1)), noisy)
         return {
             "damaged": torch.from_numpy(damaged.clip(0, 1)).float(),
             "clean": torch.from_numpy(clean),
