@@ -76,10 +76,10 @@ model: $(INSTALLED)  ## POOL=folder: train the default model on LABELLED, export
 	$(BIN)/python -m experiments.calibrate $(WEIGHTS)/default $(POOL)/wider
 	$(BIN)/python -m experiments.fit_tracker $(WEIGHTS)/default $(DATA) $(POOL)/wider
 
-optimisers: $(INSTALLED)  ## the pyramid under each optimiser, for about the same time
-	$(TRAIN) name=compare-rprop experiment=proposer_rprop
-	$(TRAIN) name=compare-adam experiment=proposer optimizer=adam steps=8000
-	$(TRAIN) name=compare-muon experiment=proposer steps=7000
+COMPARED := --multirun experiment=proposer data=precise steps=1000 val_batches=30
+optimisers: $(INSTALLED)  ## the table of docs/training.md: the proposer under Muon and Rprop
+	$(TRAIN) $(COMPARED) name=compare-muon optimizer.lr=0.0015,0.006
+	$(TRAIN) $(COMPARED) name=compare-rprop optimizer=rprop optimizer.lr=0.0006,0.0015
 
 restore: $(INSTALLED)  ## the run, table and figure of docs/restore.md
 	$(FIT) experiment=restore

@@ -1,6 +1,6 @@
 # Rprop for mini-batches, and so for any part.
 _target_: facepyramid.training.optim.averaged_rprop.AveragedRprop
-lr: 0.0015  # each weight's first step size
+lr: 0.0006  # each weight's first step size
 weight_decay: 0.04
 averaging: 0.9
 eta: 1.03
