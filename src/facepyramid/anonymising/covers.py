@@ -18,8 +18,8 @@ def with_margin(boxes: np.ndarray, margins: float | np.ndarray) -> np.ndarray:
     """(N, 4) left, top, right and bottom, from x, y, width and height. A margin is in parts of
     the longer side, because the picture's edge may have clipped the other."""
     corners, sizes = boxes[:, :2], boxes[:, 2:]
-    reach = (sizes.max(1) * margins)[:, None]
-    return np.hstack([corners - reach, corners + sizes + reach])
+    widening = (sizes.max(1) * margins)[:, None]
+    return np.hstack([corners - widening, corners + sizes + widening])
 
 
 class Covers:

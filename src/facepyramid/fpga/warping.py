@@ -30,8 +30,8 @@ def warp(pictures: Tensor, poses: Tensor, size: int, span: float) -> Tensor:
         raise ValueError(f"pictures must be (H, W), (N, H, W) or (N, H, W, 3), not {shape}")
     planes = pictures.permute(0, 3, 1, 2) if is_colour else pictures.unsqueeze(-3)
     height, width = planes.shape[-2:]
-    steps = (torch.arange(size).to(poses) - (size - 1) / 2) * span / size
-    x, y = _place(poses[:, :, None, None], steps, steps[:, None])
+    places = (torch.arange(size).to(poses) - (size - 1) / 2) * span / size
+    x, y = _place(poses[:, :, None, None], places, places[:, None])
     grid = torch.stack([(2 * x + 1) / width - 1, (2 * y + 1) / height - 1], -1)
     planes = planes.to(poses.dtype).expand(len(poses), -1, height, width)
     patches = functional.grid_sample(planes, grid, padding_mode="border", align_corners=False)

@@ -38,13 +38,13 @@ def read_blobs(outputs: Tensor) -> Readout:
     A point's confidence falls when its blob is weak, or when the array is active elsewhere too.
     The confidence of the whole is the geometric mean of the points'.
     """
-    width, reach = outputs.shape[-1], WINDOW // 2
+    width, radius = outputs.shape[-1], WINDOW // 2
     peak, index = outputs.flatten(-2).max(-1, keepdim=True)
-    steps = torch.arange(-reach, reach + 1, device=outputs.device)
-    dy, dx = torch.cartesian_prod(steps, steps).T
+    offsets = torch.arange(-radius, radius + 1, device=outputs.device)
+    dy, dx = torch.cartesian_prod(offsets, offsets).T
     x, y = index % width + dx, index // width + dy
-    padded = functional.pad(outputs, (reach,) * 4).flatten(-2)
-    window = padded.gather(-1, (y + reach) * (width + 2 * reach) + x + reach)
+    padded = functional.pad(outputs, (radius,) * 4).flatten(-2)
+    window = padded.gather(-1, (y + radius) * (width + 2 * radius) + x + radius)
 
     threshold = 0.5 * peak * (dx.square() + dy.square()).sqrt() / WINDOW
     blob = (window + torch.finfo(window.dtype).tiny) * (window >= threshold)

@@ -65,17 +65,17 @@ class Localiser(nn.Module):
                     layer.links["backward"].weight[point, point] = 0.3
 
     def forward(
-        self, frames: Tensor, steps: int | None = None, state: State | None = None
+        self, frames: Tensor, iterations: int | None = None, state: State | None = None
     ) -> list[State]:
         """The state after each iteration, for (N, T, C, H, W) levels from 0 to 255.
 
-        A still picture (T = 1) gets `steps` iterations, and a sequence one a frame. `state` is the
+        A still picture (T = 1) gets `iterations`, and a sequence one a frame. `state` is the
         last of an earlier call, to carry on from.
         """
         count, length = frames.shape[:2]
         inputs = self.inputs(frames.transpose(0, 1).flatten(0, 1))
         if length == 1:
-            return self.pyramid(inputs, steps or self.steps, state)
+            return self.pyramid(inputs, iterations or self.steps, state)
         states: list[State] = []
         for frame in zip(*(each.split(count) for each in inputs), strict=True):
             states += self.pyramid(frame, 1, states[-1] if states else state)

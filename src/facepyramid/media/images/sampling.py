@@ -204,9 +204,9 @@ def octaves(pixels: np.ndarray, least: int = 1) -> list[np.ndarray]:
     return halves
 
 
-def _span(middle: float, reach: float, length: int) -> tuple[int, int]:
+def _span(middle: float, radius: float, length: int) -> tuple[int, int]:
     """The pixels that interpolation touches along one axis; never empty."""
-    start, end = int(middle - reach), int(middle + reach) + 2
+    start, end = int(middle - radius), int(middle + radius) + 2
     if 0 <= start < end <= length:
         return start, end
     start = min(max(start, 0), length - 1)

@@ -32,7 +32,7 @@ class LocaliserTraining(UnrolledTraining):
         self.sigmas, self.lingering = sigmas, lingering
 
     def shared_step(self, batch: Batch) -> Metrics:
-        first = self.network(batch["frames"][:, :1], steps=1)[0]
+        first = self.network(batch["frames"][:, :1], iterations=1)[0]
         errors = self._errors([first], batch["points"][:, :1])
         # A copy, because under CUDA graphs the network's next call reuses its outputs' memory.
         state = [layer.clone() for layer in first]
