@@ -18,7 +18,7 @@ _CLEAR = 0.86  # A face with this score is taken to be uncovered.
 def vote(views):
     """Each face that the views suggest, with the chance that it is real."""
     seeds = np.concatenate([view.corners for view in views])
-    seeds = seeds[_distinct(seeds, np.concatenate([view.scores for view in views]))]
+    seeds = seeds[_distinct(seeds, np.concatenate([view.scores for view in views]), _SCORES[0])]
     scores = np.zeros((len(views), len(seeds)))
     shapes = np.zeros((*scores.shape, 7), complex)
     for n, view in enumerate(views):
