@@ -13,7 +13,7 @@ optimizer:
   lr: 0.003
 module:
   replayed: 768
-  proposer: runs/scout
+  proposer: default
   searched: 3000
 examples:
   batch_size: 3328
